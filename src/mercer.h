@@ -277,13 +277,14 @@ typedef struct {
 typedef struct {
     mercer_rectangle crop;
     mercer_matrix out;
-    uint64_t *sums;
+    uint32_t *sums;
     size_t next_row;
 } mercer_resizer;
 
-/* The part `crop` of the source becomes `out` (u8 or f32). `sums` has room for out.cols values. */
+/* The part `crop` of the source becomes `out`; no side is over 65,535. For u8, `sums` has room for
+ * crop.width values. Floats need none, and are not rounded. */
 MERCER_API mercer_status mercer_resizer_start(mercer_resizer *resizer, mercer_rectangle crop,
-                                              mercer_matrix out, uint64_t *sums);
+                                              mercer_matrix out, uint32_t *sums);
 
 /* Takes the source's rows in order, from row 0, in the type of `out`. Returns true once `out` is
  * complete. */
