@@ -93,6 +93,11 @@ const mercer_method *mercer_options_resolve(mercer_job *job, const mercer_fit_op
 void mercer_fit_chain(mercer_job *job, const mercer_fit_options *options,
                       const mercer_labelled *samples, bool calibrating, mercer_fitting *fitting);
 
+/* Runs now, on any samples, what a method does before it learns anything (front ends without
+ * mirroring, and the enrichment of pc2a, epc2a and spca). Rewrites the resolved options to those
+ * that do the rest on the result, so that folds can share this work. */
+mercer_batch mercer_apply_fixed(mercer_job *job, mercer_fit_options *resolved, mercer_batch batch);
+
 /* The features that a fit with the smaller `dim` would give, from the gallery's or probes' features
  * of this one: a view, or a copy in the job's memory. With dim 0, or one that is not smaller, or
  * MERCER_NESTING_NONE, they stay as they are. */
