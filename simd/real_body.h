@@ -1,0 +1,92 @@
+/* Every floating-point kernel of one ISA and type, and their table. */
+
+#include "derived_body.h"
+#include "exp_body.h"
+
+#define ELEMENT_SIZE sizeof(real)
+typedef vec TYPED(tile_vec);
+typedef vec TYPED(tile_sum);
+
+INLINE vec TYPED(tile_zero)(void) {
+    return vzero();
+}
+
+INLINE vec TYPED(tile_load)(const void *y) {
+    return vload(y);
+}
+
+INLINE vec TYPED(tile_broadcast)(const void *x) {
+    return vbroadcast(x);
+}
+
+INLINE vec TYPED(tile_multiply_add)(vec sum, vec x, vec y) {
+    return vfma(x, y, sum);
+}
+
+INLINE void TYPED(tile_store)(void *to, vec sum, bool add) {
+    vstore(to, add ? sum + vload(to) : sum);
+}
+
+#include "tile_body.h"
+
+#include "stream_body.h"
+
+#include "finish_body.h"
+
+#if __has_include("dense_body.h")
+#include "dense_body.h"
+#endif
+
+#if __has_include("lanczos_body.h")
+#include "lanczos_body.h"
+#endif
+
+#if __has_include("image_body.h") && REAL_BITS == 32
+#include "image_body.h"
+#endif
+
+#if __has_include("pixel_body.h") && REAL_BITS == 32
+#include "pixel_body.h"
+#endif
+
+#if __has_include("recog_body.h")
+#include "recog_body.h"
+#endif
+
+#if __has_include("score_body.h")
+#include "score_body.h"
+#endif
+
+const mercer_real_kernels TYPED(mercer_kernels) = {
+    .tiles = &TYPED(tiles),
+    .stage = TYPED(stage),
+    .transpose = TYPED(transpose),
+    .blend = TYPED(blend),
+    .moments = TYPED(moments),
+    .dots = TYPED(dots),
+    .finish = TYPED(finish),
+    .find_at_most = TYPED(find_at_most),
+#if __has_include("dense_body.h")
+    .dense = &TYPED(dense_kernels),
+#endif
+#if __has_include("lanczos_body.h")
+    .lanczos = &TYPED(lanczos_kernels),
+#endif
+#if __has_include("image_body.h") && REAL_BITS == 32
+    .image = &TYPED(image_kernels),
+#endif
+#if __has_include("pixel_body.h") && REAL_BITS == 32
+    .pixel = &TYPED(pixel_kernels),
+#endif
+#if __has_include("recog_body.h")
+    .recog = &TYPED(recog_kernels),
+#endif
+#if __has_include("score_body.h")
+    .score = &TYPED(score_kernels),
+#endif
+};
+
+#undef LANES
+#undef REGISTERS
+#undef REAL_BITS
+#undef SUFFIX
