@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.13)
+project(user C CXX)
+
+find_package(mercer 99 QUIET)
+if(mercer_FOUND)
+  message(FATAL_ERROR "A request for a later version was accepted")
+endif()
+find_package(mercer 0.1 REQUIRED)
+
+foreach(library mercer static)
+  add_executable(c_${library} gram.c)
+  target_link_libraries(c_${library} mercer::${library})
+  add_executable(cpp_${library} user.cpp)
+  target_link_libraries(cpp_${library} mercer::${library})
+endforeach()
