@@ -432,13 +432,15 @@ typedef struct {
     size_t rank;    /* of its own class, from 1; MERCER_NONE if that was not in training */
     mercer_real distance;       /* to `nearest` */
     mercer_real own_distance;   /* to the nearest of its own class */
-    mercer_real other_distance; /* to the nearest of any other class */
+    mercer_real other_distance; /* to the nearest of any other class; either may be infinite */
+    bool duplicate;             /* it is identical to one of its training samples */
 } mercer_outcome;
 
 typedef struct {
-    size_t dim;               /* give: the dimension (0: default). Lowered to the rank if above */
-    mercer_outcome *outcomes; /* give: NULL, or room for one per sample (per test sample) */
-    size_t errors, total;
+    size_t dim; /* give: the dimension (0: default). Lowered to the folds' highest rank if above */
+    mercer_outcome *outcomes;    /* give: NULL, or room for one per sample (per test sample) */
+    mercer_fit_options *choices; /* give: NULL, or room for what `auto` chose in each fold */
+    size_t errors, total, folds;
     mercer_real mean_distance;
 } mercer_score;
 
