@@ -10,7 +10,7 @@ typedef struct {
 typedef struct {
     const void *sums, *col_scales, *col_offsets;
     void *out;
-    vec scale, offset, doubt;
+    vec scale, offset, doubt, closeness;
 } TYPED(finish_row);
 
 /* By squaring; degree >= 1. */
@@ -38,10 +38,10 @@ INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, TYPED(finish_row) row, si
     vec value, excess;
     if (kind.function == MERCER_FINISH_EXP) {
         value = vexp(vmin(a, vzero()));
-        excess = vfnma(offsets, value, -row.doubt);
+        excess = vmax(vfnma(offsets, value, -row.doubt), vfnma(offsets, row.closeness, a));
     } else if (kind.function == MERCER_FINISH_DISTANCE) {
         value = vmax(a, vzero());
-        excess = vfma(offsets, row.doubt, -value);
+        excess = vfma(offsets, row.closeness, -value);
     } else {
         value = TYPED(power)(a, kind.degree);
         excess = value * vzero();
@@ -61,7 +61,8 @@ INLINE TYPED(finish_row)
            TYPED(place)(work->out, i * work->out_stride),
            vsplat((real)work->scale),
            vsplat((real)work->offset),
-           vsplat((real)work->doubt)};
+           vsplat((real)work->doubt),
+           vsplat((real)work->closeness)};
     if (work->row_scales)
         row.scale *= vbroadcast(mercer_source_at(work->row_scales, REAL_TYPE, i));
     if (work->row_offsets)

@@ -15,6 +15,7 @@ enum {
     MERCER_MAX_TILE_ROWS = 8,
     MERCER_MAX_TILE_VECTORS = 4,
     MERCER_MAX_SHAPES = 3,
+    MERCER_MAX_VARIANTS = 5,
     /* Up to this length, sums of products of bytes fit in an int32_t. */
     MERCER_BYTE_RUN = 32768
 };
@@ -84,17 +85,18 @@ typedef struct {
 
 typedef enum {
     MERCER_FINISH_POWER,   /* a^degree; doubtful if not finite */
-    MERCER_FINISH_EXP,     /* exp(min(a, 0)); doubtful if -offsets * that > doubt */
-    MERCER_FINISH_DISTANCE /* max(a, 0); doubtful if offsets * doubt > that */
+    MERCER_FINISH_EXP,     /* exp(min(a, 0)); doubtful if -offsets * that > doubt, or if close */
+    MERCER_FINISH_DISTANCE /* max(a, 0); doubtful if close */
 } mercer_finish_function;
 
 /* Turns a strip of sums into kernel values, through
  * a = sums[i][j] * scale * row_scales[i] * col_scales[j] + offsets,
- * where offsets = offset + row_offsets[i] + col_offsets[j]. Arrays come in pairs, or are NULL. */
+ * where offsets = offset + row_offsets[i] + col_offsets[j]. Any array may be NULL. An entry is
+ * close if cancellation has left less than `closeness` times its offsets. */
 typedef struct {
     mercer_finish_function function;
     unsigned degree;
-    mercer_real scale, offset, doubt;
+    mercer_real scale, offset, doubt, closeness;
     const void *row_scales, *col_scales, *row_offsets, *col_offsets;
 
     const void *sums; /* rows are readable up to a whole vector */

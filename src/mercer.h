@@ -117,7 +117,7 @@ typedef struct {
         const struct mercer_profile *profile;
         struct mercer_pool *pool;
         void *block;
-        size_t block_size;
+        size_t block_size, allowed_threads;
     } internal;
 } mercer_context;
 

@@ -114,7 +114,9 @@ INLINE vec vload_as(const void *from, mercer_type type) {
     }
     if (type == MERCER_I32)
         return _mm256_cvtepi32_pd(_mm_loadu_si128(from));
-    return type == MERCER_F32 ? _mm256_cvtps_pd(_mm_loadu_ps(from)) : vload(from);
+    if (type == MERCER_F32)
+        return _mm256_cvtps_pd(_mm_loadu_ps(from));
+    return vload(from);
 }
 
 INLINE void vstore_u8(void *to, vec v) {

@@ -110,7 +110,9 @@ INLINE vec vload_as(const void *from, mercer_type type) {
         return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_loadl_epi64(from)));
     if (type == MERCER_I32)
         return _mm512_cvtepi32_pd(_mm256_loadu_si256(from));
-    return type == MERCER_F32 ? _mm512_cvtps_pd(_mm256_loadu_ps(from)) : vload(from);
+    if (type == MERCER_F32)
+        return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+    return vload(from);
 }
 
 INLINE void vstore_u8(void *to, vec v) {

@@ -70,8 +70,13 @@ static inline void mercer_set(mercer_array a, size_t row, size_t col, mercer_rea
 }
 
 /* The floating-point kernels for f32 or f64 data. */
+static inline const mercer_real_kernels *mercer_reals_of(const mercer_variant *simd,
+                                                         mercer_type type) {
+    return type == MERCER_F64 ? simd->f64 : simd->f32;
+}
+
 static inline const mercer_real_kernels *mercer_reals(const mercer_job *job, mercer_type type) {
-    return type == MERCER_F64 ? job->simd->f64 : job->simd->f32;
+    return mercer_reals_of(job->simd, type);
 }
 
 /* Checks a caller's matrix, which errors call `name`: its type, sizes and stride, that it is not
@@ -87,6 +92,13 @@ mercer_array mercer_take_array(mercer_job *job, size_t rows, size_t cols, mercer
 
 /* The same with vector-aligned rows whose stride avoids cache conflicts. */
 mercer_array mercer_take_padded(mercer_job *job, size_t rows, size_t cols, mercer_type type);
+
+/* mercer_copy() for tasks, which have no job. */
+void mercer_convert(const mercer_variant *simd, mercer_array to, mercer_array from);
+
+/* mercer_mirror() for the part of the lower triangle in the given rows and columns. */
+void mercer_mirror_block(const mercer_variant *simd, mercer_array a, size_t row, size_t rows,
+                         size_t col, size_t cols);
 
 /* These do nothing unless the job is live, and take no memory. */
 

@@ -13,9 +13,21 @@
 #ifndef MERCER_CORE_JOB_H
 #define MERCER_CORE_JOB_H
 
+#include "core/system.h"
 #include "mercer.h"
 #include "profile.h"
 #include "simd.h"
+
+/* The alignment of what mercer_take() returns: a cache line, if the build has vectors. */
+#if defined(MERCER_HAVE_AVX2) || defined(MERCER_HAVE_AVX512) || defined(MERCER_HAVE_NEON)
+#define MERCER_ALIGNMENT ((size_t)64)
+#else
+#define MERCER_ALIGNMENT ((size_t)8)
+#endif
+
+static inline void *mercer_align(void *memory) {
+    return (char *)memory + (0 - (uintptr_t)memory) % MERCER_ALIGNMENT;
+}
 
 /* How hard a job saves memory. mercer_run() picks the first level that fits. */
 typedef enum {
@@ -32,12 +44,13 @@ typedef struct {
     size_t threads;
     mercer_thrift thrift;
     bool dry;
-    bool nested; /* a task of mercer_parallel_jobs(): one thread, no progress */
+    bool nested; /* one of several tasks of mercer_parallel_jobs(), so it reports no progress */
     mercer_status status;
     char *message;
     const char *hint; /* set in a dry run: what would help if memory is short */
     unsigned char *memory;
     size_t capacity, used, peak;
+    size_t allocated; /* bytes of output that the library allocates, which the budget counts too */
 } mercer_job;
 
 typedef void mercer_body(mercer_job *job, void *argument);
@@ -75,6 +88,12 @@ void mercer_release(mercer_job *job, size_t mark);
 static inline size_t mercer_mark(const mercer_job *job) {
     return job->used;
 }
+
+/* A job that starts dry, with no memory and one thread. It shares the message of `job`. */
+mercer_job mercer_side_job(const mercer_job *job);
+
+/* Makes a side job live, in `memory`, which is aligned and holds its dry run's peak. */
+void mercer_job_place(mercer_job *job, void *memory, size_t capacity);
 
 /* Sets buffer->size, and in a live job returns that much memory: the caller's, or a new block.
  * After a later failure the public call must mercer_buffer_free() it. */

@@ -1,0 +1,146 @@
+/* Copies, converts and transposes arrays. */
+#include "core/array.h"
+
+/* The same entries with contiguous rows, where `a` has contiguous columns. */
+static bool reads_better_transposed(mercer_array a) {
+    return a.col_step != 1 && a.row_step == 1;
+}
+
+static void copy_singly(mercer_array to, mercer_array from) {
+    for (size_t i = 0; i < to.rows; i++)
+        for (size_t j = 0; j < to.cols; j++)
+            mercer_set(to, i, j, mercer_get(from, i, j));
+}
+
+/* Transposes the 8 x 8 bytes of eight little-endian words, by swapping ever smaller squares. */
+static void transpose_words(uint64_t words[8]) {
+    uint64_t mask = UINT32_MAX;
+#pragma GCC unroll 3
+    for (unsigned half = 4; half; half /= 2, mask ^= mask << 8 * half) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++) {
+            if (i & half)
+                continue;
+            const uint64_t change = ((words[i] >> 8 * half) ^ words[i + half]) & mask;
+            words[i] ^= change << 8 * half;
+            words[i + half] ^= change;
+        }
+    }
+}
+
+static void copy_byte_square(mercer_array to, mercer_array from) {
+    uint8_t *const target = to.data;
+    const uint8_t *const source = from.data;
+    if (to.rows == 8 && to.cols == 8 && to.col_step == 1 && from.row_step == 1) {
+        uint64_t words[8];
+#pragma GCC unroll 8
+        for (size_t j = 0; j < 8; j++)
+            memcpy(&words[j], source + j * from.col_step, sizeof words[j]);
+        transpose_words(words);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++)
+            memcpy(target + i * to.row_step, &words[i], sizeof words[i]);
+        return;
+    }
+    for (size_t i = 0; i < to.rows; i++)
+        for (size_t j = 0; j < to.cols; j++)
+            target[i * to.row_step + j * to.col_step] =
+                source[i * from.row_step + j * from.col_step];
+}
+
+/* The last square of a row or column overlaps the one before, so that it is whole. */
+static void copy_bytes(mercer_array to, mercer_array from) {
+    if (to.col_step == 1 && from.col_step == 1) {
+        for (size_t i = 0; i < to.rows; i++)
+            memmove(mercer_at(to, i, 0), mercer_at(from, i, 0), to.cols);
+        return;
+    }
+    const size_t rows = mercer_min(8, to.rows), cols = mercer_min(8, to.cols);
+    for (size_t i = 0; i < to.rows; i += rows) {
+        for (size_t j = 0; j < to.cols; j += cols) {
+            const size_t row = mercer_min(i, to.rows - rows), col = mercer_min(j, to.cols - cols);
+            copy_byte_square(mercer_slice(to, row, col, rows, cols),
+                             mercer_slice(from, row, col, rows, cols));
+        }
+    }
+}
+
+/* `to` has contiguous rows, and `from` contiguous columns. */
+static void copy_crosswise(const mercer_real_kernels *kernels, mercer_array to, mercer_array from) {
+    enum { BAND = 64, SIDE = 2 * sizeof(mercer_real) };
+    if (to.type == from.type) {
+        for (size_t j = 0; j < to.cols; j += BAND)
+            kernels->transpose(mercer_at(to, 0, j), to.row_step, mercer_at(from, 0, j),
+                               from.col_step, mercer_min(BAND, to.cols - j), to.rows);
+        return;
+    }
+    mercer_real square[SIDE * SIDE];
+    for (size_t j = 0; j < to.cols; j += SIDE) {
+        for (size_t i = 0; i < to.rows; i += SIDE) {
+            const size_t rows = mercer_min(SIDE, to.rows - i), cols = mercer_min(SIDE, to.cols - j);
+            kernels->stage(square, SIDE, mercer_at(from, i, j), from.col_step, from.type, cols,
+                           rows, NULL);
+            kernels->transpose(mercer_at(to, i, j), to.row_step, square, SIDE, cols, rows);
+        }
+    }
+}
+
+void mercer_convert(const mercer_variant *simd, mercer_array to, mercer_array from) {
+    if (reads_better_transposed(to) || (to.cols == 1 && to.row_step == 1 && from.row_step == 1)) {
+        to = mercer_transposed(to);
+        from = mercer_transposed(from);
+    }
+    const mercer_real_kernels *const kernels = mercer_reals_of(simd, to.type);
+    if (to.type == MERCER_U8)
+        copy_bytes(to, from);
+    else if (to.col_step == 1 && from.col_step == 1)
+        kernels->stage(to.data, to.row_step, from.data, from.row_step, from.type, to.rows, to.cols,
+                       NULL);
+    else if (to.col_step == 1 && from.row_step == 1)
+        copy_crosswise(kernels, to, from);
+    else
+        copy_singly(to, from);
+}
+
+void mercer_copy(mercer_job *job, mercer_array to, mercer_array from) {
+    if (mercer_live(job))
+        mercer_convert(job->simd, to, from);
+}
+
+void mercer_zero(mercer_job *job, mercer_array a) {
+    if (!mercer_live(job))
+        return;
+    if (reads_better_transposed(a))
+        a = mercer_transposed(a);
+    const size_t run = a.col_step == 1 ? a.cols : 1;
+    for (size_t i = 0; i < a.rows; i++)
+        for (size_t j = 0; j < a.cols; j += run)
+            memset(mercer_at(a, i, j), 0, run * mercer_type_size(a.type));
+}
+
+static void mirror_rectangle(const mercer_variant *simd, mercer_array a, size_t row, size_t rows,
+                             size_t col, size_t end) {
+    if (col < end)
+        mercer_convert(simd, mercer_slice(mercer_transposed(a), row, col, rows, end - col),
+                       mercer_slice(a, row, col, rows, end - col));
+}
+
+void mercer_mirror_block(const mercer_variant *simd, mercer_array a, size_t row, size_t rows,
+                         size_t col, size_t cols) {
+    enum { STEP = 16 };
+    const size_t end = col + cols;
+    mirror_rectangle(simd, a, row, rows, col, mercer_min(row, end));
+    for (size_t top = row; row < end && top < row + rows; top += STEP) {
+        const size_t height = mercer_min(STEP, row + rows - top);
+        mirror_rectangle(simd, a, top, height, mercer_max(row, col), mercer_min(top, end));
+        for (size_t i = top + 1; i < top + height; i++)
+            for (size_t j = mercer_max(top, col); j < mercer_min(i, end); j++)
+                mercer_set(a, j, i, mercer_get(a, i, j));
+    }
+}
+
+void mercer_mirror(mercer_job *job, mercer_array a) {
+    enum { BAND = 64 };
+    for (size_t row = 0; mercer_live(job) && row < a.rows; row += BAND)
+        mercer_mirror_block(job->simd, a, row, mercer_min(BAND, a.rows - row), 0, a.cols);
+}
