@@ -4,6 +4,9 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#ifndef _FILE_OFFSET_BITS
+#define _FILE_OFFSET_BITS 64
+#endif
 
 /* A result must have the same bits wherever the compiler inlines it. */
 #if defined(__clang__) || !defined(__GNUC__)
