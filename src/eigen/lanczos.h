@@ -15,10 +15,11 @@ typedef struct {
     /* Given. Zero means default, except in `values` and `vectors`. */
     mercer_real *values;    /* room for k, written in descending order */
     mercer_array vectors;   /* k x n with any steps, in the working precision; of either sign */
-    mercer_real *residuals; /* room for the k true |A v - lambda v|, which cost one more pass */
+    mercer_real *residuals; /* room for the k true |A v - lambda v|; not counted in `passes` */
     mercer_real tolerance;  /* residual over the norm of A */
+    mercer_real noise;      /* a residual that is small enough whatever the norm */
     size_t block, max_passes;
-    mercer_array start; /* rows of length n near the wanted vectors; may be `vectors` */
+    mercer_array start; /* unit rows of length n near the wanted vectors; may be `vectors` */
 
     /* Set in a live job. Running out of passes does not fail the job, so that the caller can still
      * hand on the best estimates before it reports MERCER_ERROR_NOT_CONVERGED. */
@@ -33,5 +34,16 @@ void mercer_lanczos(mercer_job *job, mercer_block_apply *apply, const void *matr
 /* For a stored matrix of the type of problem->vectors, with a column step of 1 and any alignment.
  * Only its lower triangle is read. */
 void mercer_lanczos_lower(mercer_job *job, mercer_array lower, mercer_lanczos_problem *problem);
+
+/* The default block. */
+size_t mercer_lanczos_block(const mercer_job *job, size_t n, mercer_type type);
+
+/* The action of a stored matrix, for operators that are built on one. */
+typedef struct {
+    mercer_array lower;
+    bool *upwards; /* flips on each pass, which so starts on the rows that are still in cache */
+} mercer_lower_operator;
+
+mercer_block_apply mercer_lower_apply;
 
 #endif
