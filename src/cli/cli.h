@@ -7,6 +7,7 @@
 #include "core/job.h"
 #include "core/numbers.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 enum { CLI_DONE, CLI_FAILED, CLI_WRONG_USAGE }; /* exit statuses */
@@ -41,6 +42,10 @@ extern const cli_command cli_convert, cli_demo, cli_eigen, cli_enroll, cli_eval,
     cli_fit, cli_gram, cli_info, cli_predict, cli_reconstruct, cli_remove, cli_reproduce, cli_show,
     cli_transform;
 
+/* --help: for the program, given its commands, and for one command. */
+void cli_print_overview(FILE *stream, const cli_command *const *commands, size_t count);
+void cli_print_help(const cli_command *command);
+
 /* ---- Messages (standard error; control characters are made harmless) ------------------------- */
 
 void cli_note(const char *format, ...) MERCER_PRINTF(1);
@@ -56,6 +61,9 @@ void cli_check_options(const cli_session *session, mercer_status status);
 
 /* ---- Time, progress and memory --------------------------------------------------------------- */
 
+/* Applies the common options. cli_parse() calls it. */
+void cli_set_up_context(cli_session *session);
+
 /* The time between each start and stop adds to compute_seconds. */
 void cli_start_clock(cli_session *session);
 void cli_stop_clock(cli_session *session);
@@ -69,6 +77,10 @@ void cli_progress_clear(void);
 /* Zeroed memory and formatted text. Both last until the process ends, and are not to be freed. */
 void *cli_allocate(size_t count, size_t size);
 char *cli_format(const char *format, ...) MERCER_PRINTF(1);
+char *cli_format_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Frees what those and cli_result() gave, when the process is about to end. */
+void cli_free_all(void);
 
 /* Takes `bytes` for `what` out of the context's memory budget, or refuses and names `advice`. */
 void cli_reserve(cli_session *session, size_t bytes, const char *what, const char *advice);
@@ -112,6 +124,9 @@ mercer_fit_options cli_fit_options(const cli_session *session);
 
 /* Options that repeat a fit exactly, as "--method kpca --dim 50 --sigma 3.25". */
 char *cli_fit_options_text(const mercer_fit_options *options);
+
+/* For a Gaussian kernel under which no two samples are related. */
+void cli_warn_of_narrow_kernel(void);
 
 /* Reads DATA with the options of TAKES_DATA, shrinks large images unless --size is given, and
  * prints a summary. Without `need_labels` there may be none. */

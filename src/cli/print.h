@@ -11,7 +11,10 @@
 #define CLI_BAD_BYTE UINT32_MAX
 uint32_t cli_next_character(const char **text);
 
-/* `text`, or a copy in which bad bytes and characters that control a terminal are as \x1b. */
+/* Whether a terminal would act on the character instead of showing it. */
+bool cli_is_control(uint32_t code);
+
+/* `text`, or a copy in which bad bytes and control characters are written as \x1b. */
 const char *cli_harmless(const char *text);
 
 /* The columns that harmless text takes on a terminal. */
@@ -49,8 +52,9 @@ void cli_table_print(cli_table *table);
 
 /* ---- JSON ------------------------------------------------------------------------------------ */
 
-/* Opens the run's one object, with compute_seconds. Close it with cli_json_close(). */
+/* Open the run's one object, with compute_seconds, and close it. Without --json they do nothing. */
 void cli_json_start(const cli_session *session);
+void cli_json_finish(const cli_session *session);
 
 /* `key` is NULL inside a list. */
 void cli_json_object(const char *key);
