@@ -4,18 +4,30 @@
 #include "cli/write.h"
 #include "io/files.h"
 
-#include <ctype.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+
+/* people.model gives people_model. */
+static const char *name_after(const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path;
+    char *name =
+        cli_format("%s%.*s_model", strspn(file, DIGITS) ? "n" : "", (int)strcspn(file, "."), file);
+    for (char *letter = name; *letter; letter++)
+        if (!strchr(NAME_CHARACTERS, *letter))
+            *letter = '_';
+    return name;
+}
 
 static const char *array_name(const cli_session *session) {
     const char *name = session->given[OPTION_NAME];
     if (!name)
-        return "mercer_model_data";
+        return name_after(session->arguments[0]);
     if (session->given[OPTION_BINARY])
         cli_wrong_usage(session, "--name is for C output, not for --binary");
-    bool valid = !isdigit((unsigned char)*name);
-    for (const char *letter = name; *letter; letter++)
-        valid = valid && (isalnum((unsigned char)*letter) || *letter == '_');
-    if (!valid)
+    if (strspn(name, DIGITS) || name[strspn(name, NAME_CHARACTERS)])
         cli_wrong_usage(session, "--name accepts a C identifier, not '%s'", name);
     return name;
 }
@@ -33,7 +45,7 @@ static size_t device_workspace(const cli_model *model) {
     return device.workspace_least;
 }
 
-/* Labels and file names appear only as the array's numbers, so none can become code. */
+/* Labels appear only as the array's numbers, so none can become code. */
 static void print_source(FILE *stream, const char *name, const cli_model *model, size_t workspace) {
     enum { BYTES_PER_LINE = 16 };
     const mercer_model_info *info = &model->info;
@@ -42,15 +54,17 @@ static void print_source(FILE *stream, const char *name, const cli_model *model,
     fprintf(stream,
             "/* Written by mercer export. Open it with mercer_model_open().\n"
             " * It holds recoverable training data. */\n"
-            "#include <stdalign.h>\n#include <stddef.h>\n\n"
+            "#include <stddef.h>\n\n"
             "enum {\n"
             "    %s_width = %zu, /* of an input image; 0 for plain rows */\n"
             "    %s_height = %zu,\n"
             "    %s_workspace = %zu /* bytes for one prediction */\n"
             "};\n\n"
             "extern const size_t %s_size;\nconst size_t %s_size = %zu;\n\n"
-            "alignas(8) extern const unsigned char %s[%zu];\n"
-            "alignas(8) const unsigned char %s[%zu] = {",
+            "extern const unsigned char %s[%zu];\n"
+            "#if defined(__GNUC__)\n__attribute__((aligned(8)))\n"
+            "#elif defined(__cplusplus)\nalignas(8)\n#else\n_Alignas(8)\n#endif\n"
+            "const unsigned char %s[%zu] = {",
             name, info->width, name, info->height, name, workspace, name, name, size, name, size,
             name, size);
     for (size_t i = 0; i < size; i++) {

@@ -7,7 +7,7 @@
 const cli_option_row cli_options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "PATH", "where to write", 'o'},
     [OPTION_FORCE] = {"force", NULL, "replace a file even if that loses data", 0},
-    [OPTION_NAME] = {"name", "NAME", "the C array's name (default mercer_model_data)", 0},
+    [OPTION_NAME] = {"name", "NAME", "of the C array (default: after MODEL's name)", 0},
     [OPTION_BINARY] = {"binary", NULL, "write a model file instead of C", 0},
     [OPTION_TOP] = {"top", "K", "rank the K nearest classes", 0},
     [OPTION_THRESHOLD] = {"threshold", "T", "the greatest known distance (default: the model's)",
