@@ -1,5 +1,6 @@
 /* Memory that lasts for the whole run, and the results' share of the budget. */
 #include "cli/print.h"
+#include "core/system.h"
 
 #include <stdlib.h>
 

@@ -2,6 +2,7 @@
  * the order of the library's enumeration, so a word's place is its value. */
 #include "cli/print.h"
 #include "cli/values.h"
+#include "recog/method.h"
 
 #include <string.h>
 
@@ -67,6 +68,11 @@ static void refuse_ignored_defaults(const cli_session *session, const mercer_fit
         cli_wrong_usage(session, "--coef0 is only for --kernel poly");
     if (session->given[OPTION_SIDE] && !(options->method && strstr(options->method, "u2d-")))
         cli_wrong_usage(session, "--side is only for the methods u2d-pca and u2d-kpca");
+    const mercer_method *method = options->method ? mercer_method_named(options->method) : NULL;
+    const bool seeds_folds = session->command->options & TAKES(OPTION_PROTOCOL);
+    if (session->given[OPTION_SEED] && method && !(method->traits & MERCER_TAKES_SEED) &&
+        !options->landmarks && !seeds_folds)
+        cli_wrong_usage(session, "--seed has no use: %s makes no random choice", method->name);
 }
 
 mercer_fit_options cli_fit_options(const cli_session *session) {
