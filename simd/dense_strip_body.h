@@ -1,0 +1,132 @@
+/* Back-transformation. With a different eigenvector in each lane, it needs no sum across lanes and
+ * no packing, and does no more arithmetic than applying the reflectors one by one. */
+
+/* Row i of the couplings holds u_i.u_j for each earlier j of its group, then tau_i. */
+static void TYPED(dense_couple)(void *couplings, const mercer_reduction *reduction, size_t n) {
+    const size_t stride = reduction->stride;
+    for (size_t row = 0; row < n; row++) {
+        real *const to = (real *)couplings + row * GROUP;
+        const size_t first = row / GROUP * GROUP;
+        const real *const u = (const real *)reduction->matrix + row * stride;
+        const real *other = (const real *)reduction->matrix + first * stride;
+        for (size_t i = first; i < row; i++, other += stride) {
+            vec dot = vzero();
+            for (size_t j = 0; j < i; j += LANES)
+                dot = vfma(vload(u + j), vload(other + j), dot);
+            to[i - first] = vsum(dot);
+        }
+        to[row - first] = (real)reduction->taus[row];
+    }
+}
+
+static void TYPED(dense_gather)(const mercer_strip *strip, const void *rows, size_t stride,
+                                const size_t *order) {
+    const size_t length = strip->length, count = strip->count, to_stride = strip->stride;
+    real *const to = strip->data;
+    for (size_t first = 0; first < count; first += LANES)
+        for (size_t j = 0; j < length; j += LANES) {
+            const size_t present = TYPED(lanes_before)(j, length);
+            vec tile[LANES];
+            UNROLL
+            for (size_t i = 0; i < LANES; i++)
+                tile[i] = first + i < count
+                              ? vload_first((const real *)rows + order[first + i] * stride + j,
+                                            present)
+                              : vzero();
+            vtranspose(tile);
+            UNROLL
+            for (size_t i = 0; i < LANES; i++)
+                vstore(to + (j + i) * to_stride + first, tile[i]);
+        }
+}
+
+/* y -= sum_a c_a u_a, with c_a = tau_a (u_a.y - sum_(b < a) c_b u_a.u_b), for `count` reflectors
+ * of at most `length` entries and a strip that is `width` vectors wide. */
+INLINE void TYPED(reflect_strip)(real *y, size_t width, const real *u, size_t stride, size_t count,
+                                 size_t length, const real *couplings) {
+    vec c[GROUP][MERCER_STRIP_VECTORS], entries[MERCER_STRIP_VECTORS];
+    UNROLL
+    for (size_t a = 0; a < count; a++) {
+        UNROLL
+        for (size_t v = 0; v < width; v++)
+            c[a][v] = vzero();
+    }
+    for (size_t j = 0; j < length; j++) {
+        UNROLL
+        for (size_t v = 0; v < width; v++)
+            entries[v] = vload(y + (j * width + v) * LANES);
+        UNROLL
+        for (size_t a = 0; a < count; a++) {
+            UNROLL
+            for (size_t v = 0; v < width; v++)
+                c[a][v] = vfma(vsplat(u[a * stride + j]), entries[v], c[a][v]);
+        }
+    }
+    UNROLL
+    for (size_t a = 0; a < count; a++) {
+        UNROLL
+        for (size_t v = 0; v < width; v++) {
+            UNROLL
+            for (size_t b = 0; b < a; b++)
+                c[a][v] = vfnma(vsplat(couplings[a * GROUP + b]), c[b][v], c[a][v]);
+            c[a][v] = c[a][v] * vsplat(couplings[a * GROUP + a]);
+        }
+    }
+    for (size_t j = 0; j < length; j++) {
+        UNROLL
+        for (size_t v = 0; v < width; v++)
+            entries[v] = vload(y + (j * width + v) * LANES);
+        UNROLL
+        for (size_t a = 0; a < count; a++) {
+            UNROLL
+            for (size_t v = 0; v < width; v++)
+                entries[v] = vfnma(vsplat(u[a * stride + j]), c[a][v], entries[v]);
+        }
+        UNROLL
+        for (size_t v = 0; v < width; v++)
+            vstore(y + (j * width + v) * LANES, entries[v]);
+    }
+}
+
+INLINE void TYPED(transform_strip)(real *y, size_t width, size_t n, const real *u, size_t stride,
+                                   const real *couplings) {
+    size_t row = 0;
+    for (; row + GROUP <= n; row += GROUP)
+        TYPED(reflect_strip)
+        (y, width, u + row * stride, stride, GROUP, row + GROUP - 1, couplings + row * GROUP);
+    for (row = row < 2 ? 2 : row; row < n; row++)
+        TYPED(reflect_strip)
+        (y, width, u + row * stride, stride, 1, row, couplings + row * GROUP + row % GROUP);
+}
+
+static void TYPED(dense_transform)(const mercer_strip *strip, const mercer_reduction *reduction,
+                                   const void *couplings) {
+    const size_t n = strip->length, stride = reduction->stride;
+    if (strip->stride == LANES)
+        TYPED(transform_strip)(strip->data, 1, n, reduction->matrix, stride, couplings);
+    else if (strip->stride == (size_t)2 * LANES)
+        TYPED(transform_strip)(strip->data, 2, n, reduction->matrix, stride, couplings);
+    else
+        TYPED(transform_strip)(strip->data, 3, n, reduction->matrix, stride, couplings);
+}
+
+static void TYPED(dense_sign)(const mercer_strip *strip, void *to, size_t to_stride) {
+    const size_t length = strip->length, count = strip->count, stride = strip->stride;
+    for (size_t first = 0; first < count; first += LANES) {
+        const real *const y = (const real *)strip->data + first;
+        vec largest = vzero(), leader = vzero();
+        for (size_t j = 0; j < length; j++)
+            largest = vmax(largest, vabs(vload(y + j * stride)));
+        const vec least = largest * vsplat((real)MERCER_SIGN_SHARE);
+        for (size_t j = length; j-- > 0;) {
+            const vec entry = vload(y + j * stride);
+            leader = vselect_less(vabs(entry), least, leader, entry);
+        }
+        const vec sign = vselect_less(leader, vzero(), vsplat(-1), vsplat(1));
+        const size_t present = TYPED(lanes_before)(first, count);
+        /* Adding zero turns -0 into 0. */
+        for (size_t j = 0; j < length; j++)
+            vstore_first((char *)to + (j * to_stride + first) * sizeof(real),
+                         vfma(vload(y + j * stride), sign, vzero()), present);
+    }
+}
