@@ -12,8 +12,8 @@ INLINE void TYPED(fetch_square)(vec tile[LANES], const void *matrix, size_t stri
         if (inside)
             tile[i] = vload(mercer_source_at(matrix, REAL_TYPE, at));
         else if (end > col)
-            tile[i] = vload_first(mercer_source_at(matrix, REAL_TYPE, at),
-                                  TYPED(lanes_before)(col, end));
+            tile[i] =
+                vload_first(mercer_source_at(matrix, REAL_TYPE, at), TYPED(lanes_before)(col, end));
         else
             tile[i] = vzero();
     }

@@ -47,11 +47,11 @@ typedef struct {
 /* Cyclic Jacobi on a matrix that is stored whole. */
 typedef struct {
     size_t n;
-    size_t stride;         /* of all the arrays: a whole number of vectors, and more than n */
-    void *matrix, *spare;  /* rows -1 to n exist, and are zero outside the n x n matrix */
-    void *rotations;       /* room for 3 rows */
-    void *vectors;         /* receives n rows */
-    mercer_real *values;   /* receives n values, in no order */
+    size_t stride;        /* of all the arrays: a whole number of vectors, and more than n */
+    void *matrix, *spare; /* rows -1 to n exist, and are zero outside the n x n matrix */
+    void *rotations;      /* room for 3 rows */
+    void *vectors;        /* receives n rows */
+    mercer_real *values;  /* receives n values, in no order */
 } mercer_jacobi_work;
 
 /* The secular equation 1 + sum_i weights[i] / (x - poles[i]) = 0, whose root j lies between poles

@@ -5,8 +5,8 @@ INLINE void TYPED(subtract_pair)(real *x, const real *pair, size_t stride, real 
                                  size_t length) {
     const vec of_u = vsplat(a), of_w = vsplat(b);
     for (size_t j = 0; j < length; j += LANES)
-        vstore(x + j, vfnma(of_w, vload(pair + stride + j),
-                            vfnma(of_u, vload(pair + j), vload(x + j))));
+        vstore(x + j,
+               vfnma(of_w, vload(pair + stride + j), vfnma(of_u, vload(pair + j), vload(x + j))));
 }
 
 /* Turns x, the part of a row before the diagonal, into u = x + sign |x| e, which maps x onto its
@@ -28,8 +28,8 @@ INLINE void TYPED(make_reflector)(const mercer_reduction *reduction, size_t row)
     reduction->off[row] = needed ? -length : entry;
     reduction->taus[row] = needed ? 2 / (rest + (mercer_real)pivot * pivot) : 0;
 
-    vstore(x + whole, TYPED(split_at)(whole, last, end,
-                                      TYPED(split_at)(whole, row, vsplat(pivot), vzero())));
+    vstore(x + whole,
+           TYPED(split_at)(whole, last, end, TYPED(split_at)(whole, row, vsplat(pivot), vzero())));
     for (size_t j = whole + LANES; j < TYPED(whole_blocks)(row + 1); j += LANES)
         vstore(x + j, vzero());
 }
@@ -98,9 +98,9 @@ INLINE void TYPED(run_pass)(const mercer_reduction *reduction, size_t row, size_
     const size_t stride = reduction->stride, count = update ? GROUP / 2 : GROUP;
     real *const matrix = reduction->matrix, *const sums = reduction->sums;
     const real *const pair = reduction->pairs;
-    const TYPED(dense_pass) pass = {
-        matrix, stride, matrix + row * stride, pair, pair + stride, sums + (chunk + 1) * stride,
-        sums};
+    const TYPED(dense_pass) pass = {matrix, stride,        matrix + row * stride,
+                                    pair,   pair + stride, sums + (chunk + 1) * stride,
+                                    sums};
     for (size_t j = 0; j < TYPED(whole_blocks)(row); j += LANES)
         vstore(pass.sums + j, vzero());
     size_t i = first;

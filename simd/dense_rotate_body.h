@@ -100,7 +100,8 @@ INLINE void TYPED(choose_angles)(const mercer_jacobi_work *work, real *matrix, s
         const mercer_real pivot = matrix[p * stride + p + 1], gap = d[p + 1] - d[p], upper = d[p];
         mercer_real tangent = 0;
         if (SCALAR_SIZE(pivot) > ROUNDOFF * ROUNDOFF)
-            tangent = 2 * pivot / (gap + WITH_SIGN(SCALAR_ROOT(gap * gap + 4 * pivot * pivot), gap));
+            tangent =
+                2 * pivot / (gap + WITH_SIGN(SCALAR_ROOT(gap * gap + 4 * pivot * pivot), gap));
         const mercer_real secant = SCALAR_ROOT(1 + tangent * tangent);
         sines[p] = (real)(tangent / secant);
         sines[p + 1] = -sines[p];
@@ -137,7 +138,8 @@ INLINE real TYPED(jacobi_round)(const mercer_jacobi_work *work, real *to, const 
             vec x = TYPED(exchange_columns)(row, j, rotations, stride, parity), y = vzero();
             if (paired) {
                 const vec old_x = x, vector_x = vload(vector + j);
-                const vec old_y = TYPED(exchange_columns)(row + stride, j, rotations, stride, parity);
+                const vec old_y =
+                    TYPED(exchange_columns)(row + stride, j, rotations, stride, parity);
                 const vec vector_y = vload(vector + stride + j);
                 x = TYPED(exchange)(old_x, old_y, sine, versine);
                 y = TYPED(exchange)(old_y, old_x, -sine, versine);

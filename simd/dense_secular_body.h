@@ -5,14 +5,13 @@
  * r_i = offset / (x - d_i), which lie in [-1, 1], and so cannot overflow however near a pole is. */
 
 typedef struct {
-    vec value;         /* offset f(x) = offset + sum w r */
-    vec size;          /* the same in magnitudes, which bounds its rounding error */
+    vec value;          /* offset f(x) = offset + sum w r */
+    vec size;           /* the same in magnitudes, which bounds its rounding error */
     vec squares, cubes; /* sum w r^2 and sum w r^3: the first two derivatives */
 } TYPED(secular_sums);
 
-INLINE TYPED(secular_sums)
-    TYPED(evaluate_secular)(const real *poles, const real *weights, size_t count, vec origin,
-                            vec offset) {
+INLINE TYPED(secular_sums) TYPED(evaluate_secular)(const real *poles, const real *weights,
+                                                   size_t count, vec origin, vec offset) {
     TYPED(secular_sums) sums = {offset, vabs(offset), vzero(), vzero()};
     /* Two poles share a division. The extra, weightless pole completes an odd count. */
     for (size_t i = 0; i < count; i += 2) {
@@ -63,7 +62,8 @@ INLINE vec TYPED(solve_roots)(const mercer_secular_equation *equation, size_t fi
     const vec half = (upper - lower) * vsplat((real)0.5F), zero = vzero(), one = vsplat(1);
 
     /* The sign of f halfway between the poles tells which is nearer. */
-    TYPED(secular_sums) sums = TYPED(evaluate_secular)(poles, weights, equation->count, upper, -half);
+    TYPED(secular_sums)
+    sums = TYPED(evaluate_secular)(poles, weights, equation->count, upper, -half);
     const vec side = vselect_less(zero, sums.value, -one, one);
     const vec origin = vselect_less(side, zero, lower, upper);
     const vec weight = vselect_less(side, zero, TYPED(fetch_repeating)(weights + first + 1, count),
@@ -93,7 +93,8 @@ INLINE vec TYPED(solve_roots)(const mercer_secular_equation *equation, size_t fi
 static mercer_real TYPED(dense_roots)(const mercer_secular_equation *equation, size_t wanted) {
     vec worst = vzero();
     for (size_t first = 0; first < wanted; first += LANES)
-        worst = vmax(worst, TYPED(solve_roots)(equation, first, TYPED(lanes_before)(first, wanted)));
+        worst =
+            vmax(worst, TYPED(solve_roots)(equation, first, TYPED(lanes_before)(first, wanted)));
     return vhighest(worst);
 }
 

@@ -29,10 +29,10 @@ static void TYPED(dense_gather)(const mercer_strip *strip, const void *rows, siz
             vec tile[LANES];
             UNROLL
             for (size_t i = 0; i < LANES; i++)
-                tile[i] = first + i < count
-                              ? vload_first((const real *)rows + order[first + i] * stride + j,
-                                            present)
-                              : vzero();
+                tile[i] =
+                    first + i < count
+                        ? vload_first((const real *)rows + order[first + i] * stride + j, present)
+                        : vzero();
             vtranspose(tile);
             UNROLL
             for (size_t i = 0; i < LANES; i++)
@@ -93,10 +93,10 @@ INLINE void TYPED(transform_strip)(real *y, size_t width, size_t n, const real *
     size_t row = 0;
     for (; row + GROUP <= n; row += GROUP)
         TYPED(reflect_strip)
-        (y, width, u + row * stride, stride, GROUP, row + GROUP - 1, couplings + row * GROUP);
+    (y, width, u + row * stride, stride, GROUP, row + GROUP - 1, couplings + row * GROUP);
     for (row = row < 2 ? 2 : row; row < n; row++)
         TYPED(reflect_strip)
-        (y, width, u + row * stride, stride, 1, row, couplings + row * GROUP + row % GROUP);
+    (y, width, u + row * stride, stride, 1, row, couplings + row * GROUP + row % GROUP);
 }
 
 static void TYPED(dense_transform)(const mercer_strip *strip, const mercer_reduction *reduction,

@@ -9,6 +9,11 @@ static inline const mercer_dense_kernels *mercer_dense_of(const mercer_job *job,
     return mercer_reals(job, type)->dense;
 }
 
+/* fmax() without its rules for NaN, which make it a call. */
+static inline mercer_real mercer_larger(mercer_real a, mercer_real b) {
+    return a > b ? a : b;
+}
+
 /* Rounds up to a power of two without dividing, which would show in the smallest problems. */
 static inline size_t mercer_pad(size_t count, size_t power_of_two) {
     return mercer_plus(count, power_of_two - 1) & ~(power_of_two - 1);
@@ -21,7 +26,8 @@ static inline mercer_real mercer_root_scale(mercer_real largest) {
     return REAL_MATH(ldexp)(1, -exponent / 2);
 }
 
-/* The largest eigenvalues in descending order. The vector of values[i] is row order[i] of `rows`. */
+/* The largest eigenvalues in descending order. The vector of values[i] is row order[i] of `rows`.
+ */
 typedef struct {
     mercer_real *values;
     size_t *order;

@@ -73,9 +73,8 @@ static void pose_merge(divide_tree *tree, const divide_merge *merge) {
     secular->count = merge->end - merge->first;
     secular->norm = tree->norm;
     for (size_t i = 0; i < secular->count; i++) {
-        const bool from_upper =
-            lower == merge->end ||
-            (upper < merge->middle && tree->values[upper] >= tree->values[lower]);
+        const bool from_upper = lower == merge->end || (upper < merge->middle &&
+                                                        tree->values[upper] >= tree->values[lower]);
         const size_t rank = from_upper ? upper++ : lower++, row = tree->order[rank];
         secular->d[i] = tree->values[rank];
         secular->z[i] = mercer_get(merge->from, row, from_upper ? last_column : 0) *
@@ -205,7 +204,8 @@ static mercer_array conquer(mercer_job *job, divide_tree *tree, size_t k, bool w
     }
     const size_t mark = mercer_mark(job);
     tree->rows[1] = mercer_take_array(job, n, half, type);
-    tree->mixing = mercer_take_array(job, 1, mercer_max(result_size, mercer_times(half, half)), type);
+    tree->mixing =
+        mercer_take_array(job, 1, mercer_max(result_size, mercer_times(half, half)), type);
     tree->secular = mercer_secular_take(job, n, type);
     tree->source = mercer_take(job, n, sizeof *tree->source);
     tree->entry_at = mercer_take(job, n, sizeof *tree->entry_at);

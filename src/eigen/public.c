@@ -1,7 +1,9 @@
 /* The public eigen calls: checking their arguments, and reporting. */
 #include "eigen/solve.h"
 
-enum { EIGEN_SYMMETRY_ROUNDINGS = 100 }; /* of the largest entry, by which a_ij and a_ji may differ */
+enum {
+    EIGEN_SYMMETRY_ROUNDINGS = 100
+}; /* of the largest entry, by which a_ij and a_ji may differ */
 
 typedef struct {
     const mercer_eigen_options *options;
@@ -44,7 +46,8 @@ static void blame_entry(mercer_job *job, mercer_array a, bool whole, mercer_real
 static mercer_real check_entries(mercer_job *job, mercer_array a, bool whole, const char *name) {
     if (!mercer_live(job))
         return 0;
-    const mercer_survey survey = mercer_dense_of(job, a.type)->survey(a.data, a.row_step, a.rows, whole);
+    const mercer_survey survey =
+        mercer_dense_of(job, a.type)->survey(a.data, a.row_step, a.rows, whole);
     const mercer_real slack = EIGEN_SYMMETRY_ROUNDINGS * mercer_epsilon(a.type) * survey.largest;
     if (!survey.finite || survey.asymmetry > slack)
         blame_entry(job, a, whole, slack, name);
@@ -59,7 +62,8 @@ static mercer_eigen_request read_request(mercer_job *job, const eigen_call *call
     if (call->options)
         request.options = *call->options;
     if ((unsigned)request.options.solver > MERCER_SOLVER_DENSE)
-        mercer_fail(job, MERCER_ERROR_ARGUMENT, "the solver must be auto, lanczos, jacobi or dense");
+        mercer_fail(job, MERCER_ERROR_ARGUMENT,
+                    "the solver must be auto, lanczos, jacobi or dense");
     if (!(request.options.tolerance >= 0 && request.options.tolerance < 1))
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "the tolerance must be from 0 to less than 1");
     if (pairs->k < 1 || pairs->k > n)

@@ -21,8 +21,8 @@ mercer_secular mercer_secular_take(mercer_job *job, size_t capacity, mercer_type
     secular.pole = mercer_take(job, capacity, sizeof *secular.pole);
     secular.column = mercer_take(job, capacity, sizeof *secular.column);
     secular.last_entry = mercer_take(job, capacity, sizeof *secular.last_entry);
-    secular.typed =
-        mercer_take_array(job, SECULAR_ROWS, mercer_pad(capacity + 1, secular.kernels->lanes), type);
+    secular.typed = mercer_take_array(job, SECULAR_ROWS,
+                                      mercer_pad(capacity + 1, secular.kernels->lanes), type);
     return secular;
 }
 

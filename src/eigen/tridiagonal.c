@@ -94,8 +94,11 @@ mercer_reduction mercer_tridiagonalise(mercer_job *job, mercer_array lower,
         kernels->load(matrix.data, matrix.row_step, lower.data, lower.row_step, n, root_scale,
                       false);
     }
+    if (panels && job->dry)
+        reduce_panel(job, &reduction, matrix, mercer_rows(scratch, 0, pair_rows), n,
+                     n + REDUCE_PANEL);
     size_t end = n;
-    while (needs_panels(end, lower.type) && mercer_ok(job)) {
+    while (needs_panels(end, lower.type) && mercer_live(job)) {
         const size_t first = (end - 1) / REDUCE_PANEL * REDUCE_PANEL;
         reduce_panel(job, &reduction, matrix, mercer_rows(scratch, 0, pair_rows), first, end);
         mercer_progress(job, "reducing the matrix", n - first, n);
