@@ -15,7 +15,7 @@ typedef struct {
     mercer_real *values; /* of the last projected problem */
 } lanczos_run;
 
-size_t mercer_lanczos_block(const mercer_job *job, size_t n, mercer_type type) {
+static size_t lanczos_block(const mercer_job *job, size_t n, mercer_type type) {
     /* While the matrix is in cache, arithmetic is the limit, and a small block needs less of it.
      * From memory, a register's worth of vectors costs little more than one. */
     const size_t cached_bytes = (size_t)16 << 20;
@@ -210,7 +210,7 @@ void mercer_lanczos(mercer_job *job, mercer_block_apply *apply, const void *matr
     const size_t mark = mercer_mark(job), k = problem->vectors.rows, n = problem->vectors.cols;
     const mercer_type type = problem->vectors.type;
     const size_t block =
-        mercer_min(n, problem->block ? problem->block : mercer_lanczos_block(job, n, type));
+        mercer_min(n, problem->block ? problem->block : lanczos_block(job, n, type));
     lanczos_run run = {.basis = {.job = job, .apply = apply, .matrix = matrix, .block = block},
                        .problem = problem,
                        .tolerance = type == MERCER_F32 ? REAL(1e-5) : REAL(1e-10),

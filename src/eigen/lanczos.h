@@ -35,15 +35,4 @@ void mercer_lanczos(mercer_job *job, mercer_block_apply *apply, const void *matr
  * Only its lower triangle is read. */
 void mercer_lanczos_lower(mercer_job *job, mercer_array lower, mercer_lanczos_problem *problem);
 
-/* The default block. */
-size_t mercer_lanczos_block(const mercer_job *job, size_t n, mercer_type type);
-
-/* The action of a stored matrix, for operators that are built on one. */
-typedef struct {
-    mercer_array lower;
-    bool *upwards; /* flips on each pass, which so starts on the rows that are still in cache */
-} mercer_lower_operator;
-
-mercer_block_apply mercer_lower_apply;
-
 #endif
