@@ -370,7 +370,7 @@ MERCER_API const char *mercer_model_label(const mercer_model *model, size_t clas
 MERCER_API mercer_view mercer_model_samples(const mercer_model *model);
 
 typedef struct {
-    size_t top;            /* classes per probe; default 1, at most the model's classes */
+    size_t top;            /* classes per probe; default 1 */
     mercer_real threshold; /* default: the model's */
 } mercer_predict_options;
 
@@ -382,7 +382,8 @@ typedef struct {
     bool known;
 } mercer_match;
 
-/* `matches` has probes.rows x top entries, nearest class first. */
+/* `matches` has probes.rows x top entries, nearest class first. Those past the model's last class
+ * have a NULL label. Probes of a model of u8 images are u8, or floats on the scale 0 to 1. */
 MERCER_API mercer_status mercer_predict(mercer_context *context, const mercer_model *model,
                                         const mercer_predict_options *options, mercer_view probes,
                                         mercer_match *matches);
@@ -396,7 +397,8 @@ MERCER_API mercer_status mercer_transform(mercer_context *context, const mercer_
 MERCER_API mercer_status mercer_reconstruct(mercer_context *context, const mercer_model *model,
                                             mercer_view features, mercer_matrix samples);
 
-/* Writes a new model with the labelled samples added. */
+/* Writes a new model, refitted with the labelled samples added. An export that has no samples to
+ * refit from keeps its features and threshold, and adds to its gallery. */
 MERCER_API mercer_status mercer_enroll(mercer_context *context, const mercer_model *model,
                                        const mercer_samples *samples, mercer_buffer *out);
 

@@ -26,6 +26,30 @@ static inline mercer_points mercer_points_of(mercer_batch batch) {
     return (mercer_points){batch.values, batch.unit};
 }
 
+/* An array without gaps, cut into rows of another length. */
+static inline mercer_array mercer_reshaped(mercer_array a, size_t cols) {
+    return mercer_dense(a.data, cols ? mercer_times(a.rows, a.cols) / cols : 0, cols, a.type);
+}
+
+/* One row, `count` times over. */
+static inline mercer_array mercer_repeated(mercer_array row, size_t count) {
+    return (mercer_array){row.data, count, row.cols, 0, 1, row.type};
+}
+
+/* Sample `row` as a matrix. */
+static inline mercer_array mercer_image_at(mercer_batch batch, size_t row) {
+    return mercer_reshaped(mercer_rows(batch.values, row, 1), batch.width);
+}
+
+/* Of a row as stored. These need a live job. */
+static inline mercer_moments mercer_row_moments(const mercer_job *job, mercer_array a, size_t row) {
+    return mercer_reals(job, MERCER_WIDE)->moments(mercer_at(a, row, 0), a.type, a.cols, 0, 1);
+}
+
+static inline mercer_real mercer_row_squares(const mercer_job *job, mercer_array a, size_t row) {
+    return mercer_row_moments(job, a, row).squares;
+}
+
 /* The numbers of these three enumerations are stored in models. */
 typedef enum {
     MERCER_STEP_LINEAR,  /* weights (x - centre) */
@@ -57,8 +81,8 @@ typedef enum {
 
 #define MERCER_STEP_PARAMETERS 4
 
-/* Arrays are without gaps, and absent when they have no rows. All but the anchors are in the
- * chain's precision. */
+/* Arrays have a column step of 1, and are absent when they have no rows. All but the anchors are in
+ * the chain's precision. */
 typedef struct {
     mercer_step_kind kind;
     mercer_axis axis;
@@ -72,6 +96,10 @@ typedef struct {
     mercer_array centre;  /* one row */
 } mercer_step;
 
+static inline mercer_points mercer_anchor_points(const mercer_step *step) {
+    return mercer_points_of(mercer_batch_of(step->anchors, 0, 0));
+}
+
 #define MERCER_MAX_STEPS 6
 
 typedef struct {
@@ -84,10 +112,51 @@ typedef struct {
  * is also how a model's steps are validated, so it checks all that applying the step relies on. */
 mercer_batch mercer_step_shape(const mercer_step *step, mercer_batch in, mercer_type precision);
 
-/* Applies any step but a join. The result is left in the job's memory. `novelty` is NULL, or one
- * value per sample to add to. */
+/* The same for a join. */
+static inline mercer_batch mercer_join_shape(mercer_batch first, mercer_batch second) {
+    const size_t cols = mercer_plus(first.values.cols, second.values.cols);
+    return mercer_batch_of(mercer_dense(NULL, second.values.rows, cols, second.values.type), 0, 0);
+}
+
+static inline void mercer_join(mercer_job *job, mercer_array first, mercer_array second,
+                               mercer_array out) {
+    mercer_copy(job, mercer_cols(out, 0, first.cols), first);
+    mercer_copy(job, mercer_cols(out, first.cols, second.cols), second);
+}
+
+/* A batch of that shape in the job's memory. */
+mercer_batch mercer_take_batch(mercer_job *job, mercer_batch shape);
+
+/* Applies any step but a join, to all of `in` at once. `out` is without gaps. `novelty` is NULL,
+ * or one value per sample to add to. */
+void mercer_step_write(mercer_job *job, const mercer_step *step, mercer_batch in, mercer_batch out,
+                       mercer_real *novelty);
+
+/* The same in blocks, with the result left in the job's memory. */
 mercer_batch mercer_step_apply(mercer_job *job, const mercer_step *step, mercer_batch in,
                                mercer_type precision, mercer_real *novelty);
+
+/* The vectors that a step maps, one per row: a view if possible, else in the job's memory. */
+mercer_points mercer_lines(mercer_job *job, mercer_batch batch, mercer_axis axis);
+
+/* k(x, x) for a row of `points`. Needs a live job. */
+mercer_real mercer_self_kernel(const mercer_job *job, const mercer_kernel *kernel,
+                               mercer_points points, size_t row);
+
+/* A chain kept in any form. A model's is decoded a step at a time, to spare a device's stack. */
+typedef struct {
+    void (*read)(const void *store, size_t index, mercer_step *step);
+    const void *store;
+    size_t count;
+    mercer_type precision;
+} mercer_step_list;
+
+/* mercer_step_shape() for a whole chain. */
+mercer_batch mercer_steps_shape(const mercer_step_list *steps, mercer_batch in);
+
+/* mercer_chain_apply(), but adding to `novelty`. */
+mercer_batch mercer_steps_apply(mercer_job *job, const mercer_step_list *steps, mercer_batch in,
+                                mercer_real *novelty);
 
 /* The features of `probes`, left in the job's memory. `novelty` is NULL, or receives each probe's
  * squared novelty. Long batches go through in blocks, so other memory is bounded. */

@@ -16,6 +16,14 @@ typedef struct {
     mercer_array eigenvalues; /* one row of mercer_real, from the last PCA or KPCA */
     bool near_identity;
 
+    /* The output of each PCA or KPCA in the chain, and when calibrating each row's squared distance
+     * to its subspace. */
+    struct mercer_reduction {
+        mercer_array scores;
+        const mercer_real *values, *residuals;
+    } reductions[2];
+    size_t reduction_count;
+
     /* Only a fit that will set a threshold has `novelty` and `strangers`, one entry per row of
      * `input`. Stages add each row's squared novelty to the first. A stage that can tell in closed
      * form how each row would fare if its class were left out (or only the row, with one class)

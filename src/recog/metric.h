@@ -17,4 +17,8 @@ void mercer_metric_nearest(mercer_job *job, mercer_metric metric, mercer_batch p
                            mercer_batch gallery, const uint32_t *groups, size_t count,
                            mercer_neighbour *out);
 
+/* out[i][j] = the squared Euclidean distance between normalised samples of any types. */
+void mercer_squared_distances(mercer_job *job, mercer_normalize normalize, mercer_batch probes,
+                              mercer_batch gallery, mercer_array out);
+
 #endif

@@ -20,6 +20,7 @@ mercer_stage mercer_stage_pca, mercer_stage_kpca;
 mercer_stage mercer_stage_side;    /* 2D-PCA or 2D-KPCA on the side that the options name */
 mercer_stage mercer_stage_rows;    /* the same on rows, with dim2d components */
 mercer_stage mercer_stage_columns; /* and on columns, as a second branch */
+mercer_stage mercer_stage_part;    /* PCA on one branch; the join reports the dimension */
 mercer_stage mercer_stage_join;
 mercer_stage mercer_stage_both_sides; /* (2D)^2PCA */
 mercer_stage mercer_stage_combine, mercer_stage_perturb;

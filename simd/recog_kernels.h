@@ -1,0 +1,38 @@
+/* Kernels of the recognition layer. */
+#ifndef MERCER_SIMD_RECOG_KERNELS_H
+#define MERCER_SIMD_RECOG_KERNELS_H
+
+#include "simd.h"
+
+/* image = keep A + first P(A) + second P(A o A), in place, where P(A)[r][c] is the sum of row r
+ * times the sum of column c, over the total if that is positive. */
+typedef struct {
+    void *image; /* without gaps */
+    size_t width, height;
+    mercer_real keep, first, second;
+    void *scratch; /* 2 (width + height) values, aligned */
+} mercer_combination;
+
+/* f(x) = x^whole * the sum of weights[j] / (x + poles[j]); with no poles, x^whole. */
+typedef struct {
+    const mercer_real *poles, *weights; /* the poles are positive */
+    size_t count, whole;
+} mercer_rational;
+
+/* x = f(g) x for a positive semi-definite g, given whole, which is destroyed. The arrays are
+ * aligned, and their rows are padded with zeros to a stride of whole vectors. */
+typedef struct {
+    void *g, *x; /* order x order, and order x any */
+    size_t order, g_stride, x_stride;
+    mercer_rational f;
+    void *scratch; /* 2 order x_stride + 4 g_stride values */
+} mercer_matrix_function;
+
+typedef struct mercer_recog_kernels {
+    /* to = sqrt(from), or to += sqrt(from). `to` may be `from`. */
+    void (*roots)(void *to, const void *from, size_t count, bool add);
+    void (*combine)(const mercer_combination *work);
+    void (*apply_function)(const mercer_matrix_function *work);
+} mercer_recog_kernels;
+
+#endif
