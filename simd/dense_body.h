@@ -26,6 +26,7 @@ INLINE vec TYPED(split_at)(size_t first, size_t end, vec before, vec after) {
 }
 
 #include "dense_input_body.h"
+#include "dense_mix_body.h"
 #include "dense_reduce_body.h"
 #include "dense_rotate_body.h"
 #include "dense_secular_body.h"
@@ -49,6 +50,7 @@ static const mercer_dense_kernels TYPED(dense_kernels) = {
     .roots = TYPED(dense_roots),
     .refit = TYPED(dense_refit),
     .direction = TYPED(dense_direction),
+    .mix = TYPED(dense_mix),
 };
 
 #undef GROUP

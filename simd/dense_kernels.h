@@ -63,6 +63,13 @@ typedef struct {
     void *origins, *offsets; /* root j is origins[j] + offsets[j], from its nearer pole */
 } mercer_secular_equation;
 
+typedef struct {
+    size_t rows, depth, cols;
+    const void *x, *y; /* rows of y are readable up to a whole vector */
+    void *out;
+    size_t x_stride, y_stride, out_stride;
+} mercer_mix_work;
+
 typedef struct mercer_dense_kernels {
     size_t lanes;
     size_t block; /* a multiple of `lanes` that divides 16 */
@@ -121,6 +128,9 @@ typedef struct mercer_dense_kernels {
      * with poles that are far from any root and z = 0. */
     void (*direction)(void *to, const void *poles, const void *z, size_t count, mercer_real origin,
                       mercer_real offset);
+
+    /* out = x y without packing, for operands that are in cache. */
+    void (*mix)(const mercer_mix_work *work);
 } mercer_dense_kernels;
 
 #endif

@@ -7,7 +7,10 @@
 
 #include "gram/gram.h"
 
-enum { DIVIDE_LEAF = 24 }; /* the largest order that QL solves */
+enum {
+    DIVIDE_LEAF = 24,        /* the largest order that QL solves */
+    DIVIDE_CACHED_HALF = 256 /* the largest half whose vectors are multiplied without packing */
+};
 
 /* A node of rows first to end - 1 keeps its ranking in that part of `values` and `order`, and its
  * vectors, each end - first long, in those rows of its level's array. */
@@ -129,10 +132,14 @@ static size_t place_vectors(divide_tree *tree, const divide_merge *merge) {
 }
 
 static void mix_half(mercer_job *job, mercer_array mixing, mercer_array from, mercer_array to) {
-    if (mixing.cols == 0)
-        mercer_zero(job, to);
-    else if (mixing.rows > 0)
+    if (to.cols > DIVIDE_CACHED_HALF && mixing.rows > 0 && mixing.cols > 0) {
         mercer_multiply(job, mixing, from, to);
+    } else if (mercer_live(job)) {
+        const mercer_mix_work work = {to.rows,         mixing.cols,   to.cols,
+                                      mixing.data,     from.data,     to.data,
+                                      mixing.row_step, from.row_step, to.row_step};
+        mercer_dense_of(job, to.type)->mix(&work);
+    }
 }
 
 static void merge_halves(mercer_job *job, divide_tree *tree, const divide_merge *merge,
@@ -211,10 +218,13 @@ static mercer_array conquer(mercer_job *job, divide_tree *tree, size_t k, bool w
     tree->entry_at = mercer_take(job, n, sizeof *tree->entry_at);
     if (mercer_live(job))
         solve_leaves(job, tree);
-    for (size_t level = tree->levels - 1; level > 0; level--)
-        merge_level(job, tree, level, k, with_vectors);
-    tree->rows[0] = result;
-    merge_level(job, tree, 0, k, with_vectors);
+    /* Of the merges, only those with a large product take memory. */
+    for (size_t level = tree->levels; level-- > 0;) {
+        if (level == 0)
+            tree->rows[0] = result;
+        if (mercer_live(job) || largest_node(n, level + 1) > DIVIDE_CACHED_HALF)
+            merge_level(job, tree, level, k, with_vectors);
+    }
     mercer_release(job, mark);
     return result;
 }
