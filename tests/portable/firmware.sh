@@ -61,10 +61,10 @@ show() {
 # export_model FOLDER [FIT OPTION]...: writes people.c, and the same bytes as people.bin.
 export_model() {
     rm -f people.model
-    { "$mercer" fit "$@" -o people.model && "$mercer" export people.model -o people.c; } >log 2>&1 ||
-        fail "$(cat log)"
-    arm-none-eabi-gcc -std=c99 -pedantic -Wall -Werror -fdata-sections -c people.c
-    arm-none-eabi-objcopy -O binary -j .rodata.people_model people.o people.bin
+    {
+        "$mercer" fit "$@" -o people.model && "$mercer" export people.model -o people.c &&
+            "$mercer" export people.model --binary -o people.bin
+    } >log 2>&1 || fail "$(cat log)"
 }
 
 make_images gallery 1 40 1 10
@@ -90,6 +90,8 @@ for method in pca kpca b2d-kpca-1 b2d-kpca-2; do
     "$mercer" predict people.bin probes/* strangers/* --json | verdicts | diff - answers ||
         fail "the device and the host disagree on $method"
     at_most "Mercer's code" "$(linked predict .text)" 24576
+    at_most 'the workspace' "$(reported workspace)" \
+        "$(sed -n 's/.*_workspace = \([0-9]*\).*/\1/p' people.c)"
     at_most 'the stack' "$(reported stack)" 2048
 done
 
