@@ -61,6 +61,14 @@ void mercer_solve_direct(mercer_job *job, mercer_solver solver, mercer_array low
     const size_t mark = mercer_mark(job), n = lower.rows, k = vectors.rows;
     const mercer_real root_scale = mercer_live(job) ? mercer_root_scale(largest) : 1;
     mercer_ranking ranking;
+    if (solver == MERCER_SOLVER_JACOBI && n <= MERCER_TINY_ORDER) {
+        mercer_real scaled[MERCER_TINY_ORDER];
+        if (mercer_live(job)) {
+            mercer_solve_tiny(&lower, root_scale, scaled, &vectors);
+            unscale_values(job, scaled, root_scale, values, k);
+        }
+        return;
+    }
     if (solver == MERCER_SOLVER_JACOBI) {
         ranking = solve_by_jacobi(job, lower, root_scale);
         mercer_emit_vectors(job, &ranking, NULL, vectors);

@@ -19,11 +19,15 @@ static inline size_t mercer_pad(size_t count, size_t power_of_two) {
     return mercer_plus(count, power_of_two - 1) & ~(power_of_two - 1);
 }
 
-/* The power of two whose square brings `largest` into [1/4, 2). The square itself may not exist. */
+/* The power of two whose square brings `largest` into [1/2, 2). The square itself may not exist. */
 static inline mercer_real mercer_root_scale(mercer_real largest) {
-    int exponent;
-    REAL_MATH(frexp)(largest, &exponent);
-    return REAL_MATH(ldexp)(1, -exponent / 2);
+    mercer_real root_scale = 1;
+    /* For ordinary magnitudes, this is quicker than frexp() and ldexp(). */
+    for (; largest >= 2 && largest <= REAL_MAX; largest /= 4)
+        root_scale /= 2;
+    for (; largest < REAL(0.5) && largest > 0; largest *= 4)
+        root_scale *= 2;
+    return root_scale;
 }
 
 /* The largest eigenvalues in descending order. The vector of values[i] is row order[i] of `rows`.
@@ -42,6 +46,12 @@ void mercer_rank_values(mercer_real *values, size_t *order, size_t count);
 void mercer_solve_direct(mercer_job *job, mercer_solver solver, mercer_array lower,
                          mercer_input_use use, mercer_real largest, mercer_real *values,
                          mercer_array vectors);
+
+enum { MERCER_TINY_ORDER = 4 }; /* up to which Jacobi takes no memory */
+
+/* Jacobi on root_scale^2 times a matrix of such an order. Writes all the eigenvalues. */
+void mercer_solve_tiny(const mercer_array *lower, mercer_real root_scale, mercer_real *values,
+                       const mercer_array *vectors);
 
 /* Reduces root_scale^2 times the matrix. The result stays in the job's memory. */
 mercer_reduction mercer_tridiagonalise(mercer_job *job, mercer_array lower, mercer_real root_scale);

@@ -1,6 +1,8 @@
 /* The public eigen calls: checking their arguments, and reporting. */
 #include "eigen/solve.h"
 
+#include "core/context.h"
+
 enum {
     EIGEN_SYMMETRY_ROUNDINGS = 100
 }; /* of the largest entry, by which a_ij and a_ji may differ */
@@ -79,8 +81,10 @@ static mercer_eigen_request read_request(mercer_job *job, const eigen_call *call
         if (pairs->vectors.type != type)
             mercer_fail(job, MERCER_ERROR_ARGUMENT, "the vectors must be %s, as the matrix is",
                         mercer_type_name(type));
-    } else if (mercer_ok(job)) {
-        request.vectors = mercer_take_array(job, pairs->k, pairs->residuals ? n : 0, type);
+    } else if (pairs->residuals && mercer_ok(job)) {
+        request.vectors = mercer_take_array(job, pairs->k, n, type);
+    } else {
+        request.vectors = mercer_dense(NULL, pairs->k, 0, type);
     }
     return request;
 }
@@ -93,6 +97,11 @@ static void report_pairs(const mercer_job *job, mercer_eigenpairs *pairs,
     }
 }
 
+static mercer_solver solver_for(const mercer_job *job, const mercer_eigen_options *options,
+                                size_t n, size_t k) {
+    return options && options->solver ? options->solver : mercer_pick_solver(job, n, k);
+}
+
 static void eigen_body(mercer_job *job, void *argument) {
     const eigen_call *call = argument;
     const mercer_array a = square_input(job, *call->a, "the matrix");
@@ -101,9 +110,7 @@ static void eigen_body(mercer_job *job, void *argument) {
         return;
     /* Lanczos meets every entry of the triangle in its first pass, so the search for a bad one can
      * wait until that fails. */
-    const mercer_solver solver = request.options.solver
-                                     ? request.options.solver
-                                     : mercer_pick_solver(job, a.rows, request.vectors.rows);
+    const mercer_solver solver = solver_for(job, call->options, a.rows, call->pairs->k);
     const bool check_later = request.options.lower && solver == MERCER_SOLVER_LANCZOS;
     if (!check_later)
         request.largest = check_entries(job, a, !request.options.lower, "the matrix");
@@ -167,7 +174,18 @@ static mercer_status run_eigen_call(mercer_context *context, mercer_body *body, 
 
 mercer_status mercer_eigen(mercer_context *context, const mercer_eigen_options *options,
                            mercer_view a, mercer_eigenpairs *pairs) {
-    return run_eigen_call(context, eigen_body, (eigen_call){options, &a, NULL, NULL, pairs});
+    eigen_call call = {options, &a, NULL, NULL, pairs};
+    /* A tiny problem takes no memory, and a dry run would be a third of its time. */
+    if (a.rows <= MERCER_TINY_ORDER && context && !context->measure && pairs && !pairs->residuals) {
+        mercer_job job = mercer_job_start(context);
+        if (mercer_ok(&job) &&
+            solver_for(&job, options, a.rows, pairs->k) == MERCER_SOLVER_JACOBI) {
+            job.dry = false;
+            eigen_body(&job, &call);
+            return job.status;
+        }
+    }
+    return run_eigen_call(context, eigen_body, call);
 }
 
 mercer_status mercer_eigen_operator(mercer_context *context, const mercer_eigen_options *options,
