@@ -57,16 +57,17 @@ static mercer_real check_entries(mercer_job *job, mercer_array a, bool whole, co
 }
 
 /* Checks the options and outputs for a matrix of order n. */
-static mercer_eigen_request read_request(mercer_job *job, const eigen_call *call, size_t n,
-                                         mercer_type type) {
+static void read_request(mercer_job *job, const eigen_call *call, size_t n, mercer_type type,
+                         mercer_eigen_request *request) {
     const mercer_eigenpairs *pairs = call->pairs;
-    mercer_eigen_request request = {.values = pairs->values, .residuals = pairs->residuals};
-    if (call->options)
-        request.options = *call->options;
-    if ((unsigned)request.options.solver > MERCER_SOLVER_DENSE)
+    request->options = call->options ? *call->options : (mercer_eigen_options){0};
+    request->values = pairs->values;
+    request->residuals = pairs->residuals;
+    request->largest = 0;
+    if ((unsigned)request->options.solver > MERCER_SOLVER_DENSE)
         mercer_fail(job, MERCER_ERROR_ARGUMENT,
                     "the solver must be auto, lanczos, jacobi or dense");
-    if (!(request.options.tolerance >= 0 && request.options.tolerance < 1))
+    if (!(request->options.tolerance >= 0 && request->options.tolerance < 1))
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "the tolerance must be from 0 to less than 1");
     if (pairs->k < 1 || pairs->k > n)
         mercer_fail(job, MERCER_ERROR_ARGUMENT,
@@ -76,17 +77,16 @@ static mercer_eigen_request read_request(mercer_job *job, const eigen_call *call
 
     /* While measuring, a shape without data stands for vectors that will be wanted. */
     if (pairs->vectors.data || (job->context->measure && pairs->vectors.rows > 0)) {
-        request.vectors =
+        request->vectors =
             mercer_transposed(mercer_output(job, pairs->vectors, n, pairs->k, "the vectors"));
         if (pairs->vectors.type != type)
             mercer_fail(job, MERCER_ERROR_ARGUMENT, "the vectors must be %s, as the matrix is",
                         mercer_type_name(type));
     } else if (pairs->residuals && mercer_ok(job)) {
-        request.vectors = mercer_take_array(job, pairs->k, n, type);
+        request->vectors = mercer_take_array(job, pairs->k, n, type);
     } else {
-        request.vectors = mercer_dense(NULL, pairs->k, 0, type);
+        request->vectors = mercer_dense(NULL, pairs->k, 0, type);
     }
-    return request;
 }
 
 static void report_pairs(const mercer_job *job, mercer_eigenpairs *pairs,
@@ -105,7 +105,8 @@ static mercer_solver solver_for(const mercer_job *job, const mercer_eigen_option
 static void eigen_body(mercer_job *job, void *argument) {
     const eigen_call *call = argument;
     const mercer_array a = square_input(job, *call->a, "the matrix");
-    mercer_eigen_request request = read_request(job, call, a.rows, a.type);
+    mercer_eigen_request request;
+    read_request(job, call, a.rows, a.type, &request);
     if (!mercer_ok(job))
         return;
     /* Lanczos meets every entry of the triangle in its first pass, so the search for a bad one can
@@ -139,7 +140,8 @@ static void operator_body(mercer_job *job, void *argument) {
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "the operator must be f32, or f64 if built in");
     if (!action->apply && !job->context->measure)
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "the operator has no function");
-    const mercer_eigen_request request = read_request(job, call, action->n, action->type);
+    mercer_eigen_request request;
+    read_request(job, call, action->n, action->type, &request);
     if (request.options.solver > MERCER_SOLVER_LANCZOS)
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "an operator can only be solved by Lanczos");
     if (mercer_ok(job))
@@ -152,7 +154,8 @@ static void general_body(mercer_job *job, void *argument) {
     const mercer_array a = square_input(job, *call->a, "A"), b = square_input(job, *call->b, "B");
     if (a.rows != b.rows || a.type != b.type)
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "A and B must have the same order and type");
-    const mercer_eigen_request request = read_request(job, call, a.rows, a.type);
+    mercer_eigen_request request;
+    read_request(job, call, a.rows, a.type, &request);
     if (!mercer_ok(job))
         return;
     check_entries(job, a, !request.options.lower, "A");
