@@ -63,6 +63,17 @@ static inline mercer_real mercer_epsilon(mercer_type type) {
     return type == MERCER_F32 ? REAL(FLT_EPSILON) : REAL_EPSILON;
 }
 
+/* The value of a sum that was kept modulo 2^64, taken as signed. */
+static inline mercer_real mercer_real_of(uint64_t sum) {
+#ifdef MERCER_NO_F64 /* libgcc would convert by way of a double */
+    const uint64_t size = (int64_t)sum < 0 ? 0 - sum : sum;
+    const float value = (float)(uint32_t)(size >> 32) * 0x1p32F + (float)(uint32_t)size;
+    return size == sum ? value : -value;
+#else
+    return (double)(int64_t)sum;
+#endif
+}
+
 /* SplitMix64: the same sequence on every machine, from any seed. */
 static inline uint64_t mercer_random(uint64_t *state) {
     uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);

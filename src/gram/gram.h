@@ -1,5 +1,6 @@
 /* What the upper layers use of the engine. Every function follows the rules of core/job.h, uses the
- * job's threads, and gives the same bits for any number of them. */
+ * job's threads, and gives the same bits for any number of them. None needs more memory for
+ * smaller arrays. */
 #ifndef MERCER_GRAM_GRAM_H
 #define MERCER_GRAM_GRAM_H
 
