@@ -20,11 +20,13 @@ static bool list_is_heading(const char *field, const char *path) {
 }
 
 static bool list_check_row(const mercer_table *table, bool need_labels) {
-    if (table->count > 2 || !*table->fields[0])
+    if (table->count > 2)
         return MERCER_BAD_FILE(table->source,
                                "line %zu is not path;label: it has %zu columns (quote a field "
                                "that holds a separator)",
                                table->line, table->count);
+    if (!*table->fields[0])
+        return MERCER_BAD_FILE(table->source, "line %zu has an empty field", table->line);
     return table->count == 2 || !need_labels ||
            MERCER_BAD_FILE(table->source, "line %zu has no label; write path;label", table->line);
 }
@@ -34,8 +36,11 @@ bool mercer_list_read(mercer_table *table, bool need_labels, mercer_entries *ent
     const size_t before = entries->count;
     table->comments = true;
     while (mercer_table_next(table)) {
-        char *path = list_resolve(list, table->fields[0]);
-        if (!path || (entries->count == before && list_is_heading(table->fields[0], path)) ||
+        const bool label_first = table->count == 2 && !mercer_image_extension(table->fields[0]) &&
+                                 mercer_image_extension(table->fields[1]);
+        const char *name = table->fields[label_first];
+        char *path = list_resolve(list, name);
+        if (!path || (entries->count == before && list_is_heading(name, path)) ||
             !list_check_row(table, need_labels)) {
             free(path);
             continue;
@@ -44,7 +49,8 @@ bool mercer_list_read(mercer_table *table, bool need_labels, mercer_entries *ent
         if (entry) {
             entry->file.list = list->path;
             entry->file.line = table->line;
-            entry->label = table->count == 2 ? mercer_table_label(table, table->fields[1]) : NULL;
+            entry->label =
+                table->count == 2 ? mercer_table_label(table, table->fields[!label_first]) : NULL;
         }
     }
     return mercer_ok(list->job);

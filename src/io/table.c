@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+enum { TABLE_SNIFF = 4096 };
+
 char *mercer_put_utf8(char *out, uint32_t character) {
     static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
     if (character > 0x10ffff || (character >= 0xd800 && character < 0xe000))
@@ -102,18 +104,31 @@ bool mercer_table_open(mercer_table *table, mercer_source *source) {
     return true;
 }
 
+/* Whether a word in the first lines, comments aside, ends as an image's name does. */
+static bool table_names_an_image(const char *text) {
+    const char *line = text;
+    for (const char *at = text; *at && at < text + TABLE_SNIFF; at++) {
+        line = table_ends_line(*at) ? at + 1 : line;
+        char extension[8] = "";
+        if (*at == '.' && !table_is_comment(line))
+            strncat(extension, at, mercer_min(strcspn(at, ",;|\" \t\r\n"), sizeof extension - 1));
+        if (mercer_image_extension(extension))
+            return true;
+    }
+    return false;
+}
+
 bool mercer_table_is_list(const mercer_table *table) {
-    const char *end = NULL, *start = table_last_row(table, &end);
-    start += strspn(start, "\" \t");
-    const char stops[] = {table->separator, '"', '\r', '\n', '\0'};
-    char first[1024] = "";
-    strncat(first, start, mercer_min(strcspn(start, stops), sizeof first - 1));
-    size_t separators = 0;
-    for (const char *at = start; at + 1 < end; at++)
-        separators += *at == table->separator;
-    const bool numeric = first[strspn(first, "0123456789+-.,eE \t")] == '\0';
-    const bool named_row = separators > 1 && mercer_is_digit(end[-1]);
-    return mercer_image_extension(first) || (!numeric && !named_row && strpbrk(first, "/\\."));
+    const char *text = table->next;
+    const char *corner = text + strspn(text, "\"");
+    if (*corner == table->separator && *corner != '\n' && corner[1] != *corner &&
+        !table_ends_line(corner[1]))
+        return false; /* a heading over named rows */
+    const char *end = NULL, *row = table_last_row(table, &end);
+    const char stops[] = {table->separator, '\r', '\n', '\0'};
+    const size_t first = strcspn(row, stops);
+    const bool numeric = strspn(row, "0123456789+-.,eE\" \tnNaAiIfF") >= first;
+    return table_names_an_image(text) || (!numeric && strcspn(row, "/\\.") < first);
 }
 
 static bool table_is_blank(const mercer_table *table, char letter) {

@@ -26,7 +26,7 @@ bool mercer_table_next(mercer_table *table);
 
 void mercer_table_close(mercer_table *table);
 
-/* Whether the last row looks like path;label and not like numbers. Does not move the table. */
+/* Whether a table that has just been opened looks like paths, and not like numbers. */
 bool mercer_table_is_list(const mercer_table *table);
 
 /* Checks that a label of the current row is UTF-8, and returns a copy. */
