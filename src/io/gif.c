@@ -1,17 +1,14 @@
 /* GIF: the first frame, on the background colour. Transparency is ignored. */
 #include "io/picture.h"
 
-enum { GIF_MAX_CODES = 4096, GIF_COPY = 16 };
+enum { GIF_COLOURS = 256, GIF_MAX_CODES = 4096, GIF_COPY = 16 };
 enum { GIF_EXTENSION = 0x21, GIF_FRAME = 0x2c };
 enum { GIF_HAS_PALETTE = 0x80, GIF_INTERLACED = 0x40 };
 
 typedef struct {
     const mercer_source *source;
     size_t offset;
-    size_t block_left; /* bytes of the current data block */
-    uint32_t bits;
-    unsigned count;
-    uint8_t levels[256];
+    uint8_t levels[GIF_COLOURS];
     bool has_palette;
 } gif_reader;
 
@@ -57,21 +54,20 @@ static const uint8_t *gif_find_frame(gif_reader *gif) {
     return ok ? frame : NULL;
 }
 
-/* Returns GIF_MAX_CODES, which is never valid, when the data runs out. */
-static inline uint32_t gif_next_code(gif_reader *gif, unsigned width) {
-    for (; gif->count < width; gif->count += 8, gif->block_left--) {
-        if (gif->block_left == 0) {
-            const uint8_t *size = gif_take(gif, 1);
-            if (!size || *size == 0 || !gif_take(gif, *size))
-                return GIF_MAX_CODES;
-            gif->block_left = *size;
+/* Joins the frame's data blocks. The result is followed by four zero bytes. */
+static uint8_t *gif_join_blocks(gif_reader *gif, size_t *size) {
+    uint8_t *data = mercer_heap(gif->source->job, gif->source->size - gif->offset + 4, 1);
+    for (const uint8_t *block = NULL;
+         data && (block = gif_take(gif, 1)) && gif_take(gif, *block);) {
+        memcpy(data + *size, block + 1, *block);
+        *size += *block;
+        if (*block == 0) {
+            memset(data + *size, 0, 4);
+            return data;
         }
-        gif->bits |= (uint32_t)gif->source->data[gif->offset - gif->block_left] << gif->count;
     }
-    const uint32_t code = gif->bits & ((1U << width) - 1);
-    gif->bits >>= width;
-    gif->count -= width;
-    return code;
+    free(data);
+    return NULL;
 }
 
 /* The string may end with the first byte of its own copy. Writes up to GIF_COPY bytes too many. */
@@ -81,37 +77,55 @@ static inline void gif_copy_string(uint8_t *out, const uint8_t *from, size_t len
     out[length - 1] = from[length - 1];
 }
 
-/* `grey` has room for GIF_MAX_CODES + GIF_COPY more than `pixels`. */
-static bool gif_expand(gif_reader *gif, gif_string *strings, uint8_t *grey, size_t pixels) {
-    const uint8_t *root_bits = gif_take(gif, 1);
-    if (!root_bits || *root_bits < 1 || *root_bits > 8)
-        return gif_damaged(gif, "its code size is invalid");
-    const uint32_t clear = 1U << *root_bits, first_string = clear + 2;
-    uint32_t codes = first_string;
-    unsigned width = *root_bits + 1U;
-    for (uint32_t done = 0; done < pixels;) {
-        const uint32_t code = gif_next_code(gif, width);
-        uint32_t length = 1;
-        if (code < clear) {
-            grey[done] = gif->levels[code];
-        } else if (code >= first_string && code < codes) {
-            length = strings[code].length;
-            gif_copy_string(grey + done, grey + strings[code].start, length);
-        } else if (code == clear) {
+/* `grey` starts with the palette, which makes each single pixel a string like any other. The
+ * pixels follow it, and then room for the longest string's copy. */
+static bool gif_expand(unsigned root_bits, const uint8_t *data, size_t size, gif_string *strings,
+                       uint8_t *grey, size_t pixels) {
+    const uint32_t clear = 1U << root_bits, first_string = clear + 2;
+    for (uint32_t code = 0; code < clear; code++)
+        strings[code] = (gif_string){code, 1};
+    uint32_t codes = first_string, width = root_bits + 1, done = GIF_COLOURS;
+    for (uint64_t bit = 0; done < GIF_COLOURS + pixels && bit + width <= 8 * (uint64_t)size;) {
+        const uint32_t code = mercer_le32(data + bit / 8) >> bit % 8 & ((1U << width) - 1);
+        bit += width;
+        if (code == clear) {
             codes = first_string;
-            width = *root_bits + 1U;
+            width = root_bits + 1;
             continue;
-        } else {
-            return gif_damaged(gif, "some of its pixels are missing");
         }
+        if (code >= codes || code == clear + 1)
+            break;
+        const gif_string string = strings[code];
+        gif_copy_string(grey + done, grey + string.start, string.length);
         /* The next code stands for this string and the byte that will follow it. */
         if (codes < GIF_MAX_CODES) {
-            width += codes >= 1U << width;
-            strings[codes++] = (gif_string){done, length + 1};
+            if (__builtin_expect(codes >= 1U << width, 0))
+                width++;
+            strings[codes++] = (gif_string){done, string.length + 1};
         }
-        done += length;
+        done += string.length;
     }
-    return true;
+    return done >= GIF_COLOURS + pixels;
+}
+
+/* Returns the frame's pixels, after GIF_COLOURS other bytes. */
+static uint8_t *gif_read_pixels(gif_reader *gif, size_t pixels) {
+    mercer_job *job = gif->source->job;
+    const uint8_t *root_bits = gif_take(gif, 1);
+    size_t size = 0;
+    uint8_t *data = gif_join_blocks(gif, &size);
+    gif_string *strings = mercer_heap(job, GIF_MAX_CODES, sizeof *strings);
+    uint8_t *grey = mercer_heap(job, GIF_COLOURS + pixels + GIF_MAX_CODES + GIF_COPY, 1);
+    if (root_bits && data && strings && grey) {
+        memcpy(grey, gif->levels, GIF_COLOURS);
+        if (*root_bits < 1 || *root_bits > 8)
+            gif_damaged(gif, "its code size is invalid");
+        else if (!gif_expand(*root_bits, data, size, strings, grey, pixels))
+            gif_damaged(gif, "some of its pixels are missing");
+    }
+    free(data);
+    free(strings);
+    return grey;
 }
 
 /* Interlacing stores rows 0, 8..., then 4, 12..., then 2, 6..., then the odd ones. */
@@ -152,11 +166,9 @@ void mercer_decode_gif(mercer_picture *picture) {
                                 false};
     if (!mercer_picture_start(picture, shape, MERCER_UPRIGHT, 1))
         return;
-    const size_t pixels = frame.width * frame.height;
-    gif_string *strings = mercer_heap(gif.source->job, GIF_MAX_CODES, sizeof *strings);
-    uint8_t *grey = mercer_heap(gif.source->job, pixels + GIF_MAX_CODES + GIF_COPY, 1);
-    if (strings && grey && gif_expand(&gif, strings, grey, pixels))
-        gif_push_rows(picture, frame, descriptor[8] & GIF_INTERLACED, grey, background);
-    free(strings);
+    uint8_t *grey = gif_read_pixels(&gif, frame.width * frame.height);
+    if (grey && mercer_ok(gif.source->job))
+        gif_push_rows(picture, frame, descriptor[8] & GIF_INTERLACED, grey + GIF_COLOURS,
+                      background);
     free(grey);
 }

@@ -24,7 +24,7 @@ void expect_like_decoder(const char *path, const char *decoder, double levels) {
         }
         const double ours =
             value_at(mercer_view_of(image), i) * (image.type == MERCER_U8 ? 1 : 255);
-        worst = fmax(worst, fabs(ours - grey));
+        worst = fmax(worst, fabs(ours - (image.type == MERCER_U8 ? round(grey) : grey)));
     }
     cr_assert(worst <= levels, "%s is %g levels from %s", path, worst, decoder);
     free(image.data);
