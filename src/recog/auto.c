@@ -69,8 +69,8 @@ void mercer_stage_auto(mercer_job *job, mercer_fitting *fitting) {
     const mercer_batch images = mercer_batch_rows(start.input, 0, originals);
     mercer_labelled samples = fitting->current;
     samples.batch = mercer_batch_rows(samples.batch, 0, originals);
-    const mercer_choice choice = mercer_choose(job, &samples, picks_features ? &images : NULL,
-                                               fitting->chain.count > 0, fitting->chain.precision);
+    const mercer_choice choice =
+        mercer_choose(job, &samples, picks_features ? &images : NULL, fitting->chain.precision);
 
     if (picks_features && job->dry) { /* plain pixels can need more scratch than any features */
         auto_restart(job, fitting, &start, mark, MERCER_FEATURES_PIXELS);

@@ -6,12 +6,13 @@
 enum {
     CHOICE_MOST_ROWS = 640, /* larger sets are sampled */
     CHOICE_LEAST_PER_CLASS = 4,
+    CHOICE_LONG_ROW = 100,
     CHOICE_FINISH_ROWS = 32,
     CHOICE_ALL_FEATURES = MERCER_ROBUST_FEATURES | MERCER_FEATURES_PIXELS
 };
 
 /* From a nearly linear discriminant to nearly the nearest neighbour. The first two are the defaults
- * for images and for other samples. */
+ * for long rows, such as images, and for short ones. */
 static const struct {
     float width, ridge;
 } choice_settings[] = {{2, 0.01F}, {1, 0.1F}, {2, 0.3F}, {0.5F, 0.03F}, {0.2F, 0.03F}};
@@ -219,13 +220,14 @@ static bool choice_open(mercer_job *job, choice_contest *contest) {
 }
 
 mercer_choice mercer_choose(mercer_job *job, const mercer_labelled *samples,
-                            const mercer_batch *images, bool smooth, mercer_type precision) {
+                            const mercer_batch *images, mercer_type precision) {
     const size_t mark = mercer_mark(job), n = samples->batch.values.rows;
     size_t *rows = mercer_take(job, mercer_min(n, CHOICE_MOST_ROWS), sizeof *rows);
     const size_t count = choice_sample(job, samples, rows, mercer_min(n, CHOICE_MOST_ROWS));
     choice_contest contest = {
         .samples = count < n ? mercer_labelled_select(job, samples, rows, count) : *samples,
-        .best = choice_of(images ? MERCER_ROBUST_FEATURES : 0, smooth ? 0 : 1)};
+        .best = choice_of(images ? MERCER_ROBUST_FEATURES : 0,
+                          samples->batch.values.cols >= CHOICE_LONG_ROW ? 0 : 1)};
     choice_prepare(job, &contest, precision);
     choice_measure(job, &contest, contest.samples.batch);
     if (images && choice_blind(job, &contest)) {

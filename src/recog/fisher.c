@@ -37,9 +37,7 @@ static void fisher_scales(mercer_job *job, const mercer_fitting *fitting, mercer
     for (size_t j = 0; j < factor.cols; j++)
         total += lambda[j];
     const mercer_real within =
-        total - mercer_reals(job, factor.type)
-                    ->moments(factor.data, factor.type, factor.rows * factor.cols, 0, 1)
-                    .squares;
+        total - mercer_row_squares(job, mercer_reshaped(factor, factor.rows * factor.cols), 0);
     if (!(within > 64 * mercer_epsilon(factor.type) * total)) {
         mercer_fail(job, MERCER_ERROR_DATA,
                     "fisher needs samples that vary within their classes, and these do not; kfd "
@@ -103,9 +101,8 @@ void mercer_stage_fisher(mercer_job *job, mercer_fitting *fitting) {
     const size_t dim = mercer_min(asked, mercer_min(classes - 1, length));
     mercer_step step = {.kind = MERCER_STEP_LINEAR};
     step.weights = mercer_take_array(job, dim, length, fitting->chain.precision);
-    step.centre = mercer_take_array(job, 1, length, fitting->chain.precision);
-    mercer_zero(job, step.centre);
+
     fitting->options.dim = step.weights.rows = fisher_discriminants(job, fitting, step.weights);
-    fitting->eigenvalues = (mercer_array){0};
+
     mercer_apply_step(job, fitting, &step);
 }

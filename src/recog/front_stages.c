@@ -10,7 +10,7 @@ bool mercer_front_suits(const mercer_job *job, mercer_batch batch) {
     for (size_t i = 0; i < values.rows; i++) {
         const void *row = mercer_at(values, i, 0);
         if (reals->find_at_most(row, values.cols, -REAL(FLT_MIN)) < values.cols ||
-            reals->moments(row, values.type, values.cols, 0, 1).largest > REAL(1e30))
+            mercer_row_moments(job, values, i).largest > REAL(1e30))
             return false;
     }
     return true;

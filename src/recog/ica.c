@@ -101,8 +101,6 @@ void mercer_stage_ica(mercer_job *job, mercer_fitting *fitting) {
     const mercer_array scores = fitting->current.batch.values;
     mercer_step step = {.kind = MERCER_STEP_LINEAR};
     step.weights = mercer_take_array(job, scores.cols, scores.cols, scores.type);
-    step.centre = mercer_take_array(job, 1, scores.cols, scores.type);
-    mercer_zero(job, step.centre);
 
     const size_t mark = mercer_mark(job);
     const mercer_array white = mercer_take_array(job, scores.cols, scores.rows, scores.type);
@@ -112,6 +110,6 @@ void mercer_stage_ica(mercer_job *job, mercer_fitting *fitting) {
     mercer_release(job, mark);
 
     ica_whiten(job, fitting, mercer_transposed(step.weights));
-    fitting->eigenvalues = (mercer_array){0};
+
     mercer_apply_step(job, fitting, &step);
 }

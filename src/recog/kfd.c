@@ -1,5 +1,6 @@
 /* The regularised kernel Fisher discriminant: the features of x are k(x) (K + r I)^-1 T, with the
  * Gram matrix K, the kernel row k(x) and the class targets T all centred. */
+#include "recog/axes.h"
 #include "recog/beyond.h"
 #include "recog/metric.h"
 #include "recog/ridge.h"
@@ -33,7 +34,7 @@ static void kfd_without_class(mercer_job *job, const kfd_solution *fit, size_t c
     mercer_invert(job, block);
     mercer_multiply(job, block, own, residuals);
 
-    mercer_array target = mercer_rows(fit->targets, class_index, 1);
+    const mercer_array target = mercer_rows(fit->targets, class_index, 1);
     mercer_copy(job, features, fit->features);
     mercer_product(job, fit->ridge, mercer_transposed(cross), mercer_transposed(residuals), 1,
                    features, MERCER_FILL_ALL);
@@ -42,9 +43,8 @@ static void kfd_without_class(mercer_job *job, const kfd_solution *fit, size_t c
         mercer_blend(job, mercer_rows(features, rows[i], 1), 1, mercer_rows(residuals, i, 1), -1);
     }
     /* The other classes' targets are centred anew. */
-    target.rows = n;
-    target.row_step = 0;
-    mercer_blend(job, features, 1, target, (mercer_real)count / (mercer_real)(n - count));
+    mercer_blend(job, features, 1, mercer_repeated(target, n),
+                 (mercer_real)count / (mercer_real)(n - count));
     mercer_release(job, mark);
 }
 
@@ -78,8 +78,7 @@ static void kfd_strangers(mercer_job *job, mercer_fitting *fitting, const kfd_so
     size_t *rows = mercer_take(job, n, sizeof *rows);
     if (job->dry)
         kfd_class_as_strangers(job, fitting, fit, 0, rows, most);
-    for (size_t i = 0; mercer_live(job) && i < n; i++)
-        fitting->strangers[i].distance = -1;
+
     for (size_t c = 0, turns = 0; mercer_live(job) && c < classes; c++) {
         size_t count = 0;
         for (size_t i = 0; i < n; i++)
@@ -104,7 +103,7 @@ static void kfd_exact(mercer_job *job, mercer_fitting *fitting, mercer_array tar
     const size_t mark = mercer_mark(job);
     mercer_real *means = mercer_take(job, n, sizeof *means);
     fit.coefficients = mercer_take_array(job, n, targets.cols, targets.type);
-    job->hint = "use landmarks";
+    job->hint = "--landmarks N approximates kfd in less; so does --precision f32";
     fit.inverse = mercer_take_padded(job, n, n, targets.type);
     mercer_kernel_matrix(job, &step->kernel, points, points, fit.inverse, MERCER_FILL_LOWER);
     fit.ridge = mercer_ridge_inverse(job, fit.inverse, fitting->options.ridge, means);
@@ -163,7 +162,7 @@ static void kfd_with_landmarks(mercer_job *job, mercer_fitting *fitting, mercer_
     const size_t n = fitting->current.batch.values.rows;
     const mercer_points landmarks = {step->anchors, fitting->current.batch.unit};
     kfd_sums sums;
-    job->hint = "use fewer landmarks, or smaller images";
+    job->hint = "a smaller --landmarks or --size, or --features pixels, needs less";
     sums.normal = mercer_take_padded(job, m, m, MERCER_WIDE);
     sums.right = mercer_take_array(job, targets.cols, m, MERCER_WIDE);
     sums.mean = mercer_take_array(job, 1, m, MERCER_WIDE);
@@ -197,20 +196,6 @@ static void kfd_with_landmarks(mercer_job *job, mercer_fitting *fitting, mercer_
     mercer_apply_step(job, fitting, step);
 }
 
-/* All the samples, or the seeded uniform sample of them that the options ask for. */
-static mercer_array kfd_anchors(mercer_job *job, const mercer_fit_options *options,
-                                mercer_batch batch) {
-    const size_t n = batch.values.rows, wanted = options->landmarks;
-    if (!wanted || wanted >= n)
-        return batch.values;
-    size_t *rows = mercer_take(job, wanted, sizeof *rows);
-    uint64_t state = options->seed;
-    for (size_t i = 0, count = 0; mercer_live(job) && count < wanted; i++)
-        if (mercer_random(&state) % (n - i) < wanted - count)
-            rows[count++] = i;
-    return mercer_batch_select(job, batch, rows, wanted).values;
-}
-
 void mercer_stage_kfd(mercer_job *job, mercer_fitting *fitting) {
     if (fitting->current.class_count < 2) {
         mercer_fail(job, MERCER_ERROR_DATA,
@@ -221,9 +206,10 @@ void mercer_stage_kfd(mercer_job *job, mercer_fitting *fitting) {
     const mercer_type precision = fitting->chain.precision;
     const mercer_array targets = mercer_class_targets(job, &fitting->current, precision);
     mercer_step step = {.kind = MERCER_STEP_KERNEL};
-    step.kernel = mercer_resolve(job, fitting->options.kernel, mercer_points_of(batch));
+    step.kernel =
+        mercer_resolve_stored(job, fitting->options.kernel, mercer_points_of(batch), precision);
     fitting->options.kernel = step.kernel;
-    step.anchors = kfd_anchors(job, &fitting->options, batch);
+    step.anchors = mercer_choose_landmarks(job, &fitting->options, batch).values;
     step.weights = mercer_take_array(job, targets.cols, step.anchors.rows, precision);
     step.centre = mercer_take_array(job, 1, targets.cols, precision);
     if (step.anchors.rows < batch.values.rows)

@@ -102,6 +102,9 @@ void mercer_fit_chain(mercer_job *job, const mercer_fit_options *options,
                       const mercer_labelled *samples, bool calibrating, mercer_fitting *fitting) {
     mercer_fit_options resolved;
     const mercer_method *method = mercer_options_resolve(job, options, samples, &resolved);
+    /* A lone image can be fitted only together with its mirror image. */
+    if (method->traits & MERCER_CHOOSES && samples->batch.values.rows == 1 && samples->batch.width)
+        resolved.mirror = true;
     const mercer_labelled start = *samples; /* which may lie within `fitting` */
     *fitting = (mercer_fitting){.options = resolved, .input = start.batch, .current = start};
     fitting->chain.precision = resolved.precision;

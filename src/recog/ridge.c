@@ -115,7 +115,7 @@ mercer_array mercer_class_targets(mercer_job *job, const mercer_labelled *sample
     const size_t length = mercer_min(classes, RIDGE_LONGEST_TARGET);
     const mercer_array targets = mercer_take_array(job, classes, length, precision);
     const size_t mark = mercer_mark(job);
-    mercer_array mean = mercer_take_array(job, 1, length, precision);
+    const mercer_array mean = mercer_take_array(job, 1, length, precision);
     const mercer_real sign = 1 / REAL_MATH(sqrt)((mercer_real)length);
     uint64_t state = 0;
     for (size_t i = 0; mercer_live(job) && i < classes; i++)
@@ -128,9 +128,7 @@ mercer_array mercer_class_targets(mercer_job *job, const mercer_labelled *sample
     mercer_zero(job, mean);
     for (size_t i = 0; mercer_live(job) && i < count; i++)
         mercer_blend(job, mean, 1, mercer_rows(targets, samples->classes[i], 1), 1);
-    mean.rows = classes;
-    mean.row_step = 0;
-    mercer_blend(job, targets, 1, mean, -1 / (mercer_real)count);
+    mercer_blend(job, targets, 1, mercer_repeated(mean, classes), -1 / (mercer_real)count);
     mercer_release(job, mark);
     return targets;
 }
