@@ -20,10 +20,11 @@ INLINE void TYPED(rotate_rows)(real *x, real *y, size_t length, real cosine, rea
     }
 }
 
-/* The eigenvalue of [a b; b c] that is nearer to a. */
+/* The eigenvalue of [a b; b c] that is nearer to a, less a: in a cluster, adding a would round it
+ * away. */
 INLINE mercer_real TYPED(wilkinson_shift)(mercer_real a, mercer_real b, mercer_real c) {
     const mercer_real half_gap = (c - a) / 2;
-    return a - b * b / (half_gap + WITH_SIGN(SCALAR_ROOT(half_gap * half_gap + b * b), half_gap));
+    return -b * b / (half_gap + WITH_SIGN(SCALAR_ROOT(half_gap * half_gap + b * b), half_gap));
 }
 
 /* One shifted step on rows first to last: rotations chase a bulge from the bottom to the top. Its
@@ -31,7 +32,8 @@ INLINE mercer_real TYPED(wilkinson_shift)(mercer_real a, mercer_real b, mercer_r
  * root and the reciprocal of one square, which are computed side by side. */
 INLINE void TYPED(ql_step)(mercer_real *d, mercer_real *e, size_t first, size_t last,
                            mercer_real tolerance, real *vectors, size_t stride, size_t n) {
-    mercer_real pivot = d[last] - TYPED(wilkinson_shift)(d[first], e[first], d[first + 1]);
+    mercer_real pivot =
+        (d[last] - d[first]) - TYPED(wilkinson_shift)(d[first], e[first], d[first + 1]);
     mercer_real bulge = e[last - 1], coupling = bulge, lower = d[last];
     for (size_t i = last; i-- > first;) {
         const mercer_real square = bulge * bulge + pivot * pivot;
