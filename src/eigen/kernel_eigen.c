@@ -87,6 +87,12 @@ static void spectrum_directly(mercer_job *job, const spectrum_work *work, mercer
     const mercer_array lower = work->lower;
     mercer_row_means(job, lower, work->spectrum->means);
     mercer_centre_lower(job, lower, work->spectrum->means);
+    /* An error in the means would make a component n times its size, so what is left goes too. */
+    const size_t mark = mercer_mark(job);
+    mercer_real *left = mercer_take(job, lower.rows, sizeof *left);
+    mercer_row_means(job, lower, left);
+    mercer_centre_lower(job, lower, left);
+    mercer_release(job, mark);
     for (size_t i = 0; i < lower.rows && spectrum_factor(work) != 1; i++) {
         const mercer_array row = mercer_slice(lower, i, 0, 1, i + 1);
         mercer_blend(job, row, 0, row, spectrum_factor(work));
