@@ -135,6 +135,10 @@ mercer_dataset cli_read_data(cli_session *session, const char *path, bool need_l
 /* The same for --test and --test-labels, at the size of the training images. */
 mercer_dataset cli_read_test(cli_session *session, const mercer_dataset *training);
 
+/* Large arrays are mapped, and read from disk only when touched. This finishes reading one, so
+ * that compute_seconds starts with the input in memory. */
+void cli_bring_in(mercer_view values);
+
 /* Refuses a file that the option names for output if it is one of the command's inputs, or a
  * file of `data` (which may be NULL), or cannot be created. Call it before the work. */
 void cli_guard_output(const cli_session *session, cli_option option, const mercer_dataset *data);

@@ -8,6 +8,14 @@ enum {
     LABELS_SHOWN = 4
 };
 
+void cli_bring_in(mercer_view values) {
+    enum { SMALLEST_PAGE = 4096 };
+    const volatile char *bytes = values.data;
+    const size_t size = values.rows * values.cols * mercer_type_size(values.type);
+    for (size_t offset = 0; offset < size; offset += SMALLEST_PAGE)
+        (void)bytes[offset];
+}
+
 /* The first few distinct labels. */
 static const char *some_labels(const mercer_dataset *data) {
     const char *seen[LABELS_SHOWN];
@@ -52,8 +60,7 @@ mercer_dataset cli_read_data(cli_session *session, const char *path, bool need_l
     options.max_pixels = options.width ? 0 : DEFAULT_PIXELS;
     mercer_dataset data;
     cli_check_options(session, mercer_dataset_read(&session->context, path, &options, &data));
-    if (options.width && !data.samples.width)
-        cli_wrong_usage(session, "--size is for images, and %s holds plain rows", path);
+    cli_bring_in(data.samples.values);
     if (session->given[OPTION_UNLABELLED])
         data.samples.labels = NULL;
     summarise(path, &data,
@@ -72,6 +79,7 @@ mercer_dataset cli_read_test(cli_session *session, const mercer_dataset *trainin
                                             .label_regex = session->given[OPTION_LABEL_REGEX]};
     mercer_dataset test;
     cli_check_options(session, mercer_dataset_read(&session->context, path, &options, &test));
+    cli_bring_in(test.samples.values);
     summarise(path, &test, "the size of the training images");
     return test;
 }

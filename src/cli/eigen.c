@@ -86,6 +86,7 @@ static void run_eigen(cli_session *session) {
                  path, n, input.samples.values.cols);
     if (k > n)
         cli_wrong_usage(session, "-k accepts 1 to %zu, the order of %s, not %zu", n, path, k);
+    cli_bring_in(input.samples.values);
 
     cli_start_clock(session);
     const mercer_view a = as_floats(session, input.samples.values);

@@ -50,6 +50,8 @@ static void run_gram(cli_session *session) {
     if (x.cols != y.cols)
         cli_fail("the rows of %s have %zu values, and those of %s have %zu", session->arguments[0],
                  x.cols, session->arguments[1], y.cols);
+    for (size_t i = 0; i < count; i++)
+        cli_bring_in(inputs[i].samples.values);
 
     cli_start_clock(session);
     const bool narrow = options.precision == MERCER_F32;

@@ -59,7 +59,7 @@ void cli_free_all(void) {
 
 void cli_reserve(cli_session *session, size_t bytes, const char *what, const char *advice) {
     /* Finding the default budget costs several system calls, which a small result is spared. */
-    enum { NEGLIGIBLE = 1 << 20 };
+    enum { NEGLIGIBLE = 16 << 20 };
     if (bytes < NEGLIGIBLE && !session->context.memory)
         return;
     mercer_info info;

@@ -27,6 +27,7 @@ mercer_dataset cli_read_inputs(cli_session *session, const mercer_model_info *in
     cli_check(session, mercer_inputs_read(&session->context, session->arguments + first,
                                           session->argument_count - first, info->width,
                                           info->height, &inputs));
+    cli_bring_in(inputs.samples.values);
     if (inputs.skipped)
         cli_note("skipped %zu file%s that held no image", inputs.skipped,
                  cli_plural(inputs.skipped));
