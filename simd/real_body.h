@@ -33,27 +33,22 @@ INLINE void TYPED(tile_store)(void *to, vec sum, bool add) {
 
 #include "finish_body.h"
 
-#if __has_include("dense_body.h")
+#ifndef MERCER_NO_TRAINING
 #include "dense_body.h"
-#endif
-
-#if __has_include("lanczos_body.h")
 #include "lanczos_body.h"
 #endif
 
-#if __has_include("image_body.h") && REAL_BITS == 32
+#if REAL_BITS == 32 && !defined(MERCER_NO_FILTERS)
 #include "image_body.h"
 #endif
 
-#if __has_include("pixel_body.h") && REAL_BITS == 32
+#if REAL_BITS == 32 && !defined(MERCER_NO_IO)
 #include "pixel_body.h"
 #endif
 
-#if __has_include("recog_body.h")
 #include "recog_body.h"
-#endif
 
-#if __has_include("score_body.h")
+#if __has_include("score_body.h") && !defined(MERCER_NO_TRAINING)
 #include "score_body.h"
 #endif
 
@@ -66,22 +61,18 @@ const mercer_real_kernels TYPED(mercer_kernels) = {
     .dots = TYPED(dots),
     .finish = TYPED(finish),
     .find_at_most = TYPED(find_at_most),
-#if __has_include("dense_body.h")
+    .recog = &TYPED(recog_kernels),
+#ifndef MERCER_NO_TRAINING
     .dense = &TYPED(dense_kernels),
-#endif
-#if __has_include("lanczos_body.h")
     .lanczos = &TYPED(lanczos_kernels),
 #endif
-#if __has_include("image_body.h") && REAL_BITS == 32
+#if REAL_BITS == 32 && !defined(MERCER_NO_FILTERS)
     .image = &TYPED(image_kernels),
 #endif
-#if __has_include("pixel_body.h") && REAL_BITS == 32
+#if REAL_BITS == 32 && !defined(MERCER_NO_IO)
     .pixel = &TYPED(pixel_kernels),
 #endif
-#if __has_include("recog_body.h")
-    .recog = &TYPED(recog_kernels),
-#endif
-#if __has_include("score_body.h")
+#if __has_include("score_body.h") && !defined(MERCER_NO_TRAINING)
     .score = &TYPED(score_kernels),
 #endif
 };

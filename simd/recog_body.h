@@ -16,6 +16,8 @@ static void TYPED(roots)(void *to, const void *from, size_t count, bool add) {
 
 /* ---- combine ---- */
 
+#ifndef MERCER_NO_FILTERS
+
 static void TYPED(combine)(const mercer_combination *work) {
     const size_t width = work->width, height = work->height;
     real *const rows = work->scratch, *const square_rows = rows + height;
@@ -204,8 +206,12 @@ static void TYPED(apply_function)(const mercer_matrix_function *work) {
         TYPED(reflect_image)(work, k);
 }
 
+#endif
+
 static const mercer_recog_kernels TYPED(recog_kernels) = {
     .roots = TYPED(roots),
+#ifndef MERCER_NO_FILTERS
     .combine = TYPED(combine),
     .apply_function = TYPED(apply_function),
+#endif
 };

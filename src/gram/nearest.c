@@ -1,29 +1,11 @@
 /* Nearest neighbours. The engine's distances may have lost digits to cancellation, so they only
  * pick candidates, which are then measured directly. */
+#include "gram/neighbours.h"
 #include "gram/pairs.h"
 
-/* Sorted by distance, then index. Distances are squared until the end. */
-typedef struct {
-    mercer_neighbour *entries;
-    size_t count;
-    const uint32_t *groups;
-} neighbour_list;
-
-static mercer_real list_limit(neighbour_list list) {
+/* Distances are squared until the end. */
+static mercer_real list_limit(mercer_neighbour_list list) {
     return list.entries[list.count - 1].distance;
-}
-
-/* Indices must come in ascending order, so that a tie stays with the earlier one. */
-static void list_offer(neighbour_list list, size_t index, mercer_real distance) {
-    size_t place = list.groups ? 0 : list.count - 1;
-    while (place + 1 < list.count && list.entries[place].index != MERCER_NONE &&
-           list.groups[list.entries[place].index] != list.groups[index])
-        place++;
-    if (distance >= list.entries[place].distance)
-        return;
-    for (; place && distance < list.entries[place - 1].distance; place--)
-        list.entries[place] = list.entries[place - 1];
-    list.entries[place] = (mercer_neighbour){index, distance};
 }
 
 typedef struct {
@@ -39,9 +21,9 @@ static size_t next_within(const mercer_job *job, mercer_array row, size_t start,
                        ->find_at_most(mercer_at(row, 0, start), row.cols - start, limit);
 }
 
-static void offer_row(const mercer_job *job, neighbour_list list, mercer_array row, size_t col) {
+static void offer_row(const mercer_job *job, mercer_neighbour_list list, mercer_array row, size_t col) {
     for (size_t j = 0; (j = next_within(job, row, j, list_limit(list))) < row.cols; j++)
-        list_offer(list, col + j, mercer_get(row, 0, j));
+        mercer_offer(list, col + j, mercer_get(row, 0, j));
 }
 
 static mercer_real measured(const mercer_job *job, const mercer_pairs *pairs, size_t i, size_t j) {
@@ -57,13 +39,13 @@ static mercer_real measured(const mercer_job *job, const mercer_pairs *pairs, si
 static void search_row(const mercer_job *job, const nearest_search *search, size_t probe,
                        mercer_array row, size_t col, mercer_neighbour *trial) {
     const mercer_pairs *const pairs = &search->pairs;
-    const neighbour_list list = {search->out + probe * search->count, search->count,
+    const mercer_neighbour_list list = {search->out + probe * search->count, search->count,
                                  search->groups};
     if (pairs->sums_distances) {
         offer_row(job, list, row, col);
         return;
     }
-    const neighbour_list rough = {memcpy(trial, list.entries, list.count * sizeof *trial),
+    const mercer_neighbour_list rough = {memcpy(trial, list.entries, list.count * sizeof *trial),
                                   list.count, list.groups};
     offer_row(job, rough, row, col);
     const mercer_real norm =
@@ -71,7 +53,7 @@ static void search_row(const mercer_job *job, const nearest_search *search, size
     const mercer_real limit =
         list_limit(rough) + 2 * pairs->rounding * (norm + pairs->y.largest_offset);
     for (size_t j = 0; (j = next_within(job, row, j, limit)) < row.cols; j++)
-        list_offer(list, col + j, measured(job, pairs, probe, col + j));
+        mercer_offer(list, col + j, measured(job, pairs, probe, col + j));
 }
 
 static void search_block(mercer_job *job, void *argument, size_t index) {

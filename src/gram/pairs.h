@@ -56,6 +56,12 @@ mercer_normalisers mercer_normalisers_of(mercer_job *job, mercer_array values,
 /* `values` itself if its rows are contiguous, else such a copy. */
 mercer_array mercer_contiguous(mercer_job *job, mercer_array values);
 
+/* The square root of a resolved Gaussian's gamma, which fits where gamma itself may not. */
+static inline mercer_real mercer_root_gamma(const mercer_kernel *kernel) {
+    return kernel->gamma != 0 ? REAL_MATH(sqrt)(kernel->gamma)
+                              : REAL(0.7071067811865476) / kernel->sigma;
+}
+
 /* The greatest power of two that is at most `value`, kept within the normal range. */
 mercer_real mercer_power_of_two(mercer_real value);
 

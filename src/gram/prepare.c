@@ -183,8 +183,7 @@ static void weigh_distances(mercer_pairs *pairs, mercer_real unit) {
     pairs->weight = unit * unit;
     if (kernel->type != MERCER_KERNEL_GAUSSIAN)
         return;
-    const mercer_real root = unit * (kernel->gamma != 0 ? REAL_MATH(sqrt)(kernel->gamma)
-                                                        : REAL(0.7071067811865476) / kernel->sigma);
+    const mercer_real root = unit * mercer_root_gamma(kernel);
     if (root > REAL(1e-6) && root < REAL(1e6)) {
         pairs->weight *= -mercer_gamma(kernel);
         return;

@@ -1,5 +1,6 @@
 # Joins the files named as arguments into one, with the project's headers written in place.
-# Run it from the top of the source tree.
+# Run it from the top of the source tree. FILE:io is left out under MERCER_NO_IO, and FILE:no-io is
+# kept only then.
 
 function fail(message) {
     print "amalgamate: " message | "cat >&2"
@@ -63,31 +64,34 @@ function copy(path,    line, word, open_here) {
     delete reading[path]
 }
 
-# What the Makefile decides by leaving files out.
-function condition(path,    part, test) {
-    if (path ~ /^src\/io\//)
-        return "!defined(MERCER_NO_IO)"
-    if (split(path, part, "/") != 3 || part[1] != "simd")
-        return ""
-    test = "defined(MERCER_HAVE_" toupper(part[2]) (part[3] == "dot.c" ? "_DOT)" : ")")
-    if (part[2] == "generic")
-        test = "1"
-    if (part[3] == "f64.c")
-        test = test " && !defined(MERCER_NO_F64)" (part[2] == "neon" ? " && defined(__aarch64__)" : "")
-    return test
+# The preprocessor's form of what the Makefile decides by leaving files out.
+function condition(argument,    word, count, i, part, test) {
+    count = split(argument, word, ":")
+    for (i = 2; i <= count; i++)
+        if (sub(/^no-/, "", word[i]))
+            test = test " && defined(MERCER_NO_" toupper(word[i]) ")"
+        else
+            test = test " && !defined(MERCER_NO_" toupper(word[i]) ")"
+    if (split(word[1], part, "/") == 3 && part[1] == "simd" && part[2] != "generic")
+        test = test " && defined(MERCER_HAVE_" toupper(part[2]) (part[3] == "dot.c" ? "_DOT)" : ")")
+    if (word[1] == "simd/neon/f64.c")
+        test = test " && defined(__aarch64__)"
+    return substr(test, length(" && ") + 1)
 }
 
 BEGIN {
     depth = 1
     for (i = 1; i < ARGC; i++) {
-        if (!exists(ARGV[i]))
-            fail("cannot read " ARGV[i])
+        file = ARGV[i]
+        sub(/:.*/, "", file)
+        if (!exists(file))
+            fail("cannot read " file)
         test = condition(ARGV[i])
         if (test != "") {
             print "#if " test
             depth++
         }
-        copy(ARGV[i])
+        copy(file)
         if (test != "") {
             print "#endif"
             leave_conditional()

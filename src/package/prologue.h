@@ -25,6 +25,12 @@
 #define MERCER_NO_THREADS 1
 #define MERCER_NO_IO 1
 #endif
+#ifdef MERCER_NO_FILTERS
+#define MERCER_NO_TRAINING 1
+#endif
+#ifdef MERCER_NO_TRAINING
+#define MERCER_NO_IO 1
+#endif
 
 #if defined(__x86_64__) && defined(__AVX2__) && defined(__FMA__)
 #define MERCER_HAVE_AVX2

@@ -1,5 +1,6 @@
 #include "recog/metric.h"
 
+#include "gram/neighbours.h"
 #include "recog_kernels.h"
 
 enum { METRIC_BLOCK_ROWS = 128 };
@@ -70,17 +71,8 @@ static void rank_row(mercer_array distances, const uint32_t *groups, size_t coun
         best[k] = (mercer_neighbour){MERCER_NONE, REAL_MAX};
     for (size_t j = 0; j < distances.cols; j++) {
         const mercer_real distance = mercer_get(distances, 0, j);
-        if (!(distance < best[count - 1].distance))
-            continue;
-        size_t k = 0; /* the entry that makes way: the same group's, or else the last */
-        while (k + 1 < count && best[k].index != MERCER_NONE &&
-               !(groups && groups[best[k].index] == groups[j]))
-            k++;
-        if (distance >= best[k].distance)
-            continue;
-        for (; k > 0 && distance < best[k - 1].distance; k--)
-            best[k] = best[k - 1];
-        best[k] = (mercer_neighbour){j, distance};
+        if (distance < best[count - 1].distance)
+            mercer_offer((mercer_neighbour_list){best, count, groups}, j, distance);
     }
 }
 

@@ -208,6 +208,12 @@ mercer_status mercer_model_open(mercer_context *context, const void *data, size_
                              "the model needs f64, which this build leaves out: export it");
 #endif
     const char *fault = model_fault_in_fields(header);
+#ifdef MERCER_NO_FILTERS
+    for (size_t i = 0; !fault && i < header->step_count; i++)
+        if (header->steps[i].kind > MERCER_STEP_JOIN)
+            return mercer_refuse(context, MERCER_ERROR_UNSUPPORTED,
+                                 "the model needs image filters, which this build leaves out");
+#endif
     fault = fault ? fault : model_fault_in_shapes(header);
     if (fault)
         return mercer_refuse(context, MERCER_ERROR_FORMAT, "the model is damaged: bad %s", fault);

@@ -35,8 +35,10 @@ static bool map_takes(const mercer_step *step, size_t length, mercer_type precis
 
 mercer_batch mercer_step_shape(const mercer_step *step, mercer_batch in, mercer_type precision) {
     size_t cols = 0, width = 0, height = 0;
+#ifndef MERCER_NO_FILTERS
     if (step->kind == MERCER_STEP_FRONT)
         return mercer_front_shape(step, in, precision);
+#endif
     if (step->kind == MERCER_STEP_COMBINE || step->kind == MERCER_STEP_PERTURB) {
         const mercer_real power = step->parameters[1];
         width = in.width;
@@ -179,6 +181,7 @@ static void step_map(mercer_job *job, const mercer_step *step, mercer_batch in, 
 
 void mercer_step_write(mercer_job *job, const mercer_step *step, mercer_batch in, mercer_batch out,
                        mercer_real *novelty) {
+#ifndef MERCER_NO_FILTERS
     if (step->kind == MERCER_STEP_FRONT)
         mercer_front_apply(job, step, in, out);
     else if (step->kind == MERCER_STEP_COMBINE)
@@ -186,5 +189,6 @@ void mercer_step_write(mercer_job *job, const mercer_step *step, mercer_batch in
     else if (step->kind == MERCER_STEP_PERTURB)
         mercer_perturb_images(job, step, in, out);
     else
+#endif
         step_map(job, step, in, out, novelty);
 }
