@@ -180,10 +180,12 @@ static void kfd_with_landmarks(mercer_job *job, mercer_fitting *fitting, mercer_
         mercer_progress(job, "kernel Fisher", first, n);
         kfd_add_block(job, fitting, targets, step, first, &sums);
     }
-    /* Landmarks can repeat, so directions at the level of rounding are damped. */
+    /* Landmarks can depend on each other. This damping leaves the inverse a third of its digits,
+     * and keeps the weights from magnifying a probe's rounding errors. */
+    const mercer_real third = REAL_MATH(cbrt)(REAL_EPSILON);
     mercer_add_to_diagonal(job, sums.normal,
                            mercer_epsilon(targets.type) * penalty +
-                               4 * REAL_EPSILON * mercer_trace(job, sums.normal));
+                               third * third * mercer_trace(job, sums.normal));
     mercer_product(job, -(mercer_real)n, mercer_transposed(sums.mean), mercer_transposed(sums.mean),
                    1, sums.normal, MERCER_FILL_LOWER);
     mercer_invert(job, sums.normal);

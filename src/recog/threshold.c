@@ -205,7 +205,9 @@ static mercer_real list_strangers(mercer_job *job, const mercer_labelled *sample
         for (size_t i = 0; i < gallery.values.rows && mercer_live(job); i++)
             if (fitting->strangers[i].distance >= 0)
                 list->values[list->count++] = fitting->strangers[i].distance;
-        return options->false_accept;
+        /* A class's samples are not independent draws, so new strangers reach below a quantile more
+         * often than it says. */
+        return options->false_accept * 2 / 3;
     }
     if (mercer_method_named(options->method)->traits & MERCER_NEEDS_LABELS) {
         for (size_t fold = 0; fold < (mercer_live(job) ? CALIBRATION_REFITS : 1) && mercer_ok(job);
