@@ -133,10 +133,9 @@ const cli_command cli_export = {
     .name = "export",
     .synopsis = "MODEL [-o FILE.c] [OPTION...]",
     .summary = "write a model as a C array for a device's flash",
-    .description =
-        "Writes the model in f32, with only what prediction needs, as a const C array, and\n"
-        "prints the flash and workspace that it takes. Without -o the C text goes to\n"
-        "standard output.\n",
+    .description = "Writes the model in f32, with only what prediction needs, as a const C array,\n"
+                   "and prints the flash and workspace that it takes. Without -o the C text goes\n"
+                   "to standard output.\n",
     .example = "export people.model -o people.c --name people",
     .least_arguments = 1,
     .most_arguments = 1,

@@ -73,8 +73,6 @@ static void run_fit(cli_session *session) {
     check_replaceable(session);
     mercer_dataset data = cli_read_data(session, session->arguments[0], needs_labels(session));
     cli_guard_output(session, OPTION_OUTPUT, &data);
-    if (session->given[OPTION_FALSE_ACCEPT] && !data.samples.labels)
-        cli_wrong_usage(session, "--false-accept needs labelled data");
 
     mercer_buffer fitted = {0};
     cli_start_clock(session);

@@ -75,10 +75,10 @@ const cli_command cli_gram = {
     .synopsis = "X [Y] -o K.npy [OPTION...]",
     .summary = "compute a Gram (kernel) matrix",
     .description =
-        "Writes K[i][j] = k(row i of X, row j of Y); Y defaults to X. X and Y are NPY, IDX\n"
-        "or delimited text, taken at face value: a u8 200 is 200. The default sigma is the\n"
-        "root mean squared distance of Y's rows to their mean. The default precision is\n"
-        "f64. The kernel 'distance' is the squared Euclidean distance.\n",
+        "Writes K[i][j] = k(row i of X, row j of Y); Y defaults to X. X and Y are NPY,\n"
+        "IDX or delimited text, taken at face value: a u8 200 is 200. The default sigma\n"
+        "is the root mean squared distance of Y's rows to their mean. The kernel\n"
+        "'distance' is the squared Euclidean distance.\n",
     .example = "gram points.npy -o K.npy --kernel gaussian --sigma 2",
     .least_arguments = 1,
     .most_arguments = 2,

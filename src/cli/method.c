@@ -1,8 +1,8 @@
 /* From the method and kernel options to the library's structs, and back. An option's words are in
  * the order of the library's enumeration, so a word's place is its value. */
+#include "recog/method.h"
 #include "cli/print.h"
 #include "cli/values.h"
-#include "recog/method.h"
 
 #include <string.h>
 

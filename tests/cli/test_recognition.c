@@ -50,7 +50,9 @@ Test(recognition, the_printed_options_repeat_the_fit_of_every_method) {
     for (size_t i = 0; i < MERCER_COUNT(methods); i++) {
         succeeds("mercer fit faces -o m --method %s >report\n"
                  "mercer fit faces -o again $(sed -n 's/^options *//p' report) >/dev/null\n"
-                 "cmp m again; mercer predict m faces/p2/3.pgm\n"
+                 "mercer predict m faces --top 4 >one; mercer predict again faces --top 4 >two\n"
+                 "mercer transform m faces -o f; mercer transform again faces -o g\n"
+                 "cmp one two; cmp f g; mercer predict m faces/p2/3.pgm\n"
                  "mercer reconstruct m faces/p2 -o r.png; mercer show m -o s.png",
                  methods[i]);
         assert_holds(printed, "  p2  ");

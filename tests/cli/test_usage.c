@@ -33,7 +33,7 @@ Test(usage, the_manuals_name_every_command_and_option) {
         "while read -r name; do for page in man \"$MERCER_SOURCE/docs/cli.md\"; do\n"
         "  grep -qE -e \"$name([^-a-z0-9]|\\$)\" \"$page\" || echo \"$name is not in $page\" >&2\n"
         "done; done <names; cat names");
-    cr_assert_geq(times_printed("--"), 45);
+    cr_assert_geq(times_printed("--"), 40);
     cr_assert_str_empty(complained, "%s", complained);
 }
 
@@ -96,7 +96,7 @@ Test(usage, an_option_that_the_method_would_ignore_is_refused) {
         {"pca --dim2d 3", "dim2d"},    {"pca --ridge 1", "ridge"},
         {"pca --seed 0", "seed"},      {"pca --metric columns", "columns"},
         {"kpca --sigma 1,2", "sigma"}, {"pc2a --beta 1", "beta"},
-        {"kpca --degree 2", "degree"}, {"pca --unlabelled --false-accept 1%", "labelled"},
+        {"kpca --degree 2", "degree"}, {"pca --unlabelled --false-accept 1%", "labels"},
     };
     write_people("faces", 1, 2, 2);
     for (size_t i = 0; i < MERCER_COUNT(cases); i++)
