@@ -80,12 +80,15 @@ static mercer_real accumulate_scatter(mercer_job *job, const mercer_step *step, 
         mercer_blend(job, offset, 1, shift, 1);
         mercer_copy(job, mean, offset);
     }
-    if (!isfinite(trace))
-        mercer_fail(job, MERCER_ERROR_OVERFLOW,
-                    "the scatter matrix overflows %s; normalise or rescale the data, or use f64",
-                    mercer_type_name(lower.type));
     mercer_release(job, mark);
     return trace;
+}
+
+void mercer_require_in_range(mercer_job *job, mercer_real squares, mercer_type precision) {
+    if (!(squares <= (precision == MERCER_F32 ? FLT_MAX : REAL_MAX)))
+        mercer_fail(job, MERCER_ERROR_OVERFLOW,
+                    "the samples' variance overflows %s; normalise or rescale them%s",
+                    mercer_type_name(precision), precision == MERCER_WIDE ? "" : ", or use f64");
 }
 
 /* Both solvers return the level at which an eigenvalue is rounding noise. */
@@ -122,6 +125,7 @@ size_t mercer_principal_axes(mercer_job *job, const mercer_step *step, mercer_ba
     const mercer_array lower =
         mercer_take_padded(job, axes.cols, axes.cols, wide ? MERCER_WIDE : axes.type);
     const mercer_real raw_trace = accumulate_scatter(job, step, batch, lines, lower, mean);
+    mercer_require_in_range(job, scatter_trace(job, lower), axes.type);
     const mercer_real noise =
         linear ? solve_linear_axes(job, lower, raw_trace, values, axes)
                : solve_kernel_axes(job, step, lower, batch.values.rows, values, axes);

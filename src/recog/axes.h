@@ -13,6 +13,9 @@
 size_t mercer_principal_axes(mercer_job *job, const mercer_step *step, mercer_batch batch,
                              mercer_real *values, mercer_array axes, mercer_array mean);
 
+/* Fails if a sum of squares is past the precision's range, or NaN. */
+void mercer_require_in_range(mercer_job *job, mercer_real squares, mercer_type precision);
+
 /* The samples that serve as landmarks: all, or a seeded uniform choice in the job's memory. */
 mercer_batch mercer_choose_landmarks(mercer_job *job, const mercer_fit_options *options,
                                      mercer_batch batch);

@@ -143,10 +143,7 @@ static void reduce_wide_floats(mercer_job *job, mercer_fitting *fitting, size_t 
         mercer_product(job, 1, part, part, first > 0, gram, MERCER_FILL_LOWER);
     }
     for (size_t i = 0; i < work.n && mercer_live(job); i++) {
-        if (!isfinite(mercer_get(gram, i, i)))
-            mercer_fail(job, MERCER_ERROR_OVERFLOW,
-                        "the Gram matrix overflows %s; normalise or rescale the data, or use f64",
-                        mercer_type_name(gram.type));
+        mercer_require_in_range(job, mercer_get(gram, i, i), gram.type);
         if (work.residuals)
             work.residuals[i] = mercer_get(gram, i, i);
     }
