@@ -3,8 +3,8 @@
  *
  * x = n ln 2 + r with |r| <= 0.3466, and e^x = 2^n (1 + r + r^2 q(r)). q is the Taylor series of
  * (e^r - 1 - r) / r^2, economised: its terms from degree 23 down are cancelled by multiples of the
- * Chebyshev polynomials of that interval. tests/simd/test_exp.c repeats this derivation and
- * measures the error. */
+ * Chebyshev polynomials of that interval. tests/simd/test_exp.c repeats this derivation, and
+ * check_finish.c measures the error. */
 #include "exp_constants.h"
 
 INLINE vec vexp(vec x) {
