@@ -82,17 +82,16 @@ typedef struct mercer_dense_kernels {
     void (*load)(void *to, size_t to_stride, const void *from, size_t from_stride, size_t n,
                  mercer_real root_scale, bool whole);
 
-    /* Reduces the first n rows, with one pass over them for each reflector. Needs room for one
-     * pair and one chunk. */
+    /* Reduces the first n rows, which have one pair pending, with one pass for each reflector. */
     void (*reduce)(const mercer_reduction *reduction, size_t n);
 
-    /* The same in three steps for each row, which leave the rows above it unchanged. `reflect`
-     * applies the pending pairs to the row and makes its reflector. `multiply` computes the part
-     * of A u that is due to rows first (a multiple of the block) to last - 1. `pair` adds up the
-     * chunks, and appends the reflector's pair to the pending ones. */
+    /* The same in three steps for each row. `reflect` applies the pending pairs to the row and
+     * makes its reflector. `multiply` computes the part of A u that is due to rows first (a
+     * multiple of the block) to last - 1, after applying the first pair to them if `update`.
+     * `pair` adds up the chunks, and appends the reflector's pair to those still pending. */
     void (*reflect)(const mercer_reduction *reduction, size_t row, size_t pending);
     void (*multiply)(const mercer_reduction *reduction, size_t row, size_t chunk, size_t first,
-                     size_t last);
+                     size_t last, bool update);
     void (*pair)(const mercer_reduction *reduction, size_t row, size_t pending, size_t chunks);
 
     /* Prepares the n reflectors for `transform`: MERCER_MAX_GROUP values for each padded row. */

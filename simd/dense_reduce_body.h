@@ -111,8 +111,11 @@ INLINE void TYPED(run_pass)(const mercer_reduction *reduction, size_t row, size_
 }
 
 static void TYPED(dense_multiply)(const mercer_reduction *reduction, size_t row, size_t chunk,
-                                  size_t first, size_t last) {
-    TYPED(run_pass)(reduction, row, chunk, first, last, false);
+                                  size_t first, size_t last, bool update) {
+    if (update)
+        TYPED(run_pass)(reduction, row, chunk, first, last, true);
+    else
+        TYPED(run_pass)(reduction, row, chunk, first, last, false);
 }
 
 /* Corrects p = A u for a pair that A has not yet seen. */
@@ -160,11 +163,6 @@ INLINE void TYPED(dense_pair)(const mercer_reduction *reduction, size_t row, siz
 static void TYPED(dense_reduce)(const mercer_reduction *shared, size_t n) {
     /* A copy that the vector stores cannot alias stays in registers. */
     const mercer_reduction reduction = *shared;
-    real *const pair = reduction.pairs;
-    for (size_t j = 0; j < TYPED(whole_blocks)(n); j += LANES) {
-        vstore(pair + j, vzero());
-        vstore(pair + reduction.stride + j, vzero());
-    }
     for (size_t row = n; row-- > 0;) {
         TYPED(dense_reflect)(&reduction, row, 1);
         if (row < 2)

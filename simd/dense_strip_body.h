@@ -88,9 +88,17 @@ INLINE void TYPED(reflect_strip)(real *y, size_t width, const real *u, size_t st
     }
 }
 
+/* Deflation leaves the leading eigenvectors zero at the top, where reflectors would do nothing. */
+INLINE size_t TYPED(zero_rows)(const real *y, size_t width, size_t n) {
+    size_t i = 0;
+    while (i < n * width && !vany_at_most(vsplat(ROUNDOFF * ROUNDOFF), vabs(vload(y + i * LANES))))
+        i++;
+    return i / width;
+}
+
 INLINE void TYPED(transform_strip)(real *y, size_t width, size_t n, const real *u, size_t stride,
                                    const real *couplings) {
-    size_t row = 0;
+    size_t row = TYPED(zero_rows)(y, width, n) / GROUP * GROUP;
     for (; row + GROUP <= n; row += GROUP)
         TYPED(reflect_strip)
     (y, width, u + row * stride, stride, GROUP, row + GROUP - 1, couplings + row * GROUP);
