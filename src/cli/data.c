@@ -65,7 +65,7 @@ mercer_dataset cli_read_data(cli_session *session, const char *path, bool need_l
         data.samples.labels = NULL;
     summarise(path, &data,
               options.width ? "the given --size"
-                            : cli_format("the commonest size, shrunk to at most %d pixels; "
+                            : cli_format("the commonest size, shrunk if over %d pixels; "
                                          "--size sets another",
                                          DEFAULT_PIXELS));
     return data;

@@ -1,6 +1,7 @@
 /* mercer predict */
 #include "cli/model.h"
 #include "cli/print.h"
+#include "io/picture.h"
 
 cli_matches cli_match(cli_session *session, const cli_model *model, const mercer_dataset *inputs,
                       size_t usual_top) {
@@ -70,6 +71,10 @@ void cli_print_matches(const cli_session *session, const mercer_dataset *inputs,
 }
 
 static void run_predict(cli_session *session) {
+    /* One image takes less time than finding out how many threads are allowed. */
+    if (session->argument_count == 2 && mercer_image_extension(session->arguments[1]) &&
+        !session->given[OPTION_THREADS])
+        session->context.threads = 1;
     cli_model model = cli_load_model(session);
     mercer_dataset inputs = cli_read_inputs(session, &model.info, 1);
 

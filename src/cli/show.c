@@ -3,6 +3,7 @@
 #include "cli/print.h"
 #include "cli/write.h"
 #include "core/array.h"
+#include "recog/method.h"
 
 enum {
     SHEET_COLUMNS = 8,
@@ -86,13 +87,18 @@ static void draw_mean(const sheet *page, mercer_view samples) {
     draw(page, 0, 0, mercer_dense(mean, 1, samples.cols, MERCER_F64), scale_of_samples(samples));
 }
 
-/* Component i is how the reconstruction moves with feature i: for pca, the eigenface. */
+/* Component i is how the reconstruction moves with feature i: for pca, the eigenface. A unilateral
+ * 2D method has that feature once for each line of the image. */
 static sheet components_sheet(cli_session *session, const cli_model *model) {
+    const mercer_fit_options *options = &model->info.options;
     const size_t length = model->info.feature_length;
-    const size_t tiles = 1 + mercer_min(length, MOST_COMPONENTS);
+    const bool per_line = mercer_method_named(options->method)->nesting == MERCER_NESTING_COLUMNS;
+    const size_t components = per_line ? mercer_min(options->dim, length) : length;
+    const size_t tiles = 1 + mercer_min(components, MOST_COMPONENTS);
     double *features = cli_allocate(tiles * length, sizeof *features);
     for (size_t tile = 1; tile < tiles; tile++)
-        features[tile * length + tile - 1] = 1;
+        for (size_t i = tile - 1; i < length; i += components)
+            features[tile * length + i] = 1;
     const mercer_view images = mercer_view_of(
         cli_samples(session, model, (mercer_view){features, tiles, length, 0, MERCER_F64}));
 

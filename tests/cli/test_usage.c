@@ -29,7 +29,7 @@ Test(usage, the_manuals_name_every_command_and_option) {
         "; do echo \"mercer $c\"; mercer $c --help | sed -n 's/^  [-a-z, "
         "]\\{4\\}\\(--[-a-z0-9]*\\).*/\\1/p';"
         "done | sort -u >names\n"
-        "sed 's/\\\\-/-/g' \"$MERCER_SOURCE/docs/mercer.1\" >man\n"
+        "sed 's/Fl /-/g; s/\\\\-/-/g' \"$MERCER_SOURCE/docs/mercer.1\" >man\n"
         "while read -r name; do for page in man \"$MERCER_SOURCE/docs/cli.md\"; do\n"
         "  grep -qE -e \"$name([^-a-z0-9]|\\$)\" \"$page\" || echo \"$name is not in $page\" >&2\n"
         "done; done <names; cat names");
