@@ -97,7 +97,8 @@ static bool stored_array_fits(const mercer_model_header *header, const mercer_st
     const size_t bytes = mercer_times(mercer_times(array->rows, array->cols),
                                       mercer_type_size((mercer_type)array->type));
     return array->type >= MERCER_U8 && array->type <= MERCER_WIDE && array->offset % 8 == 0 &&
-           array->offset <= header->size && bytes <= header->size - array->offset;
+           (bytes > 0 || array->rows == 0) && array->offset <= header->size &&
+           bytes <= header->size - array->offset;
 }
 
 /* Whether an array holds one number below `limit` in each row. */

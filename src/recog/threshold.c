@@ -233,7 +233,7 @@ static mercer_real list_strangers(mercer_job *job, const mercer_labelled *sample
 /* Few classes span too few dimensions to keep strangers away, so the base rows decide. */
 static void set_guard(base_survey survey, mercer_real false_accept, mercer_verdict_limits *limits) {
     const mercer_real other = distance_quantile(survey.other, false_accept);
-    mercer_real reach = distance_quantile(survey.own, REAL(0.9));
+    mercer_real reach = REAL(1.1) * distance_quantile(survey.own, REAL(0.9));
     if (survey.other.count == 0) {
         limits->rule = MERCER_RULE_ONE_CLASS;
     } else if (survey.own.count == 0) {
