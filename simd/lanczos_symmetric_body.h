@@ -124,39 +124,47 @@ typedef struct {
     size_t step; /* bytes of x or y per column */
 } TYPED(band);
 
+/* One run of columns, from the band's column j. */
+INLINE void TYPED(band_step)(const TYPED(band) * band, size_t j, size_t step, const vec weights[],
+                             vec sums[], size_t run) {
+    const size_t woven = (band->column + j) * step;
+    const vec x = vload(band->x + woven);
+    vec y = vload(band->y + woven);
+    UNROLL
+    for (size_t r = 0; r < BAND_ROWS; r++) {
+        const vec a = TYPED(run_repeat)(band->rows[r] + j * sizeof(real), run);
+        sums[r] = vfma(a, x, sums[r]);
+        y = vfma(a, weights[r], y);
+    }
+    vstore(band->y + woven, y);
+}
+
 INLINE void TYPED(band_run)(TYPED(band) band, size_t run) {
+    const size_t step = run > 1 ? sizeof(vec) / run : band.step;
     vec weights[BAND_ROWS], sums[BAND_ROWS];
     UNROLL
     for (size_t r = 0; r < BAND_ROWS; r++) {
-        const vec entries = vload(band.x + (band.row + r / run * run) * band.step);
+        const vec entries = vload(band.x + (band.row + r / run * run) * step);
         weights[r] = TYPED(run_totals)(TYPED(run_keep)(entries, r % run, run), run);
         sums[r] = vzero();
     }
 
-    size_t woven = band.column * band.step;
-    for (size_t line = 0; line < band.length; line += BAND_LINE) {
+    size_t j = 0;
+    for (; j + BAND_LINE <= band.length; j += BAND_LINE) {
         /* Short pieces of many rows defeat the hardware's prefetcher, but fetched like this they
          * keep more of the memory system busy than long ones do. */
         UNROLL
         for (size_t r = 0; r < BAND_ROWS; r++)
-            __builtin_prefetch(band.rows[r] + band.ahead + line * sizeof(real), 0, 2);
-        const size_t end = TYPED(sweep_least)(band.length, line + BAND_LINE);
-        for (size_t j = line; j < end; j += run, woven += run * band.step) {
-            const vec x = vload(band.x + woven);
-            vec y = vload(band.y + woven);
-            UNROLL
-            for (size_t r = 0; r < BAND_ROWS; r++) {
-                const vec a = TYPED(run_repeat)(band.rows[r] + j * sizeof(real), run);
-                sums[r] = vfma(a, x, sums[r]);
-                y = vfma(a, weights[r], y);
-            }
-            vstore(band.y + woven, y);
-        }
+            __builtin_prefetch(band.rows[r] + band.ahead + j * sizeof(real), 0, 2);
+        for (size_t within = 0; within < BAND_LINE; within += run)
+            TYPED(band_step)(&band, j + within, step, weights, sums, run);
     }
+    for (; j < band.length; j += run)
+        TYPED(band_step)(&band, j, step, weights, sums, run);
 
     UNROLL
     for (size_t r = 0; r < BAND_ROWS; r++) {
-        char *to = band.y + (band.row + r / run * run) * band.step;
+        char *to = band.y + (band.row + r / run * run) * step;
         vstore(to, vload(to) + TYPED(run_keep)(TYPED(run_totals)(sums[r], run), r % run, run));
     }
 }
