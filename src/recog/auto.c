@@ -54,6 +54,22 @@ static void auto_restart(mercer_job *job, mercer_fitting *fitting, const mercer_
         mercer_stage_front(job, fitting);
 }
 
+/* A dry run must cover every choice: it fits both the robust features and plain pixels, and ends
+ * with the one whose model is larger. A model holds the samples, and either the features of every
+ * row or, with pixels, the mirror images. */
+static void auto_measure(mercer_job *job, mercer_fitting *fitting, const mercer_fitting *start,
+                         size_t mark, mercer_choice choice) {
+    const mercer_array images = start->input.values;
+    const bool pixels_larger =
+        start->options.mirror &&
+        images.cols * mercer_type_size(images.type) > 2 * fitting->current.batch.values.cols;
+    for (unsigned turn = 0; turn < 2; turn++) {
+        choice.features = turn == pixels_larger ? MERCER_FEATURES_PIXELS : MERCER_ROBUST_FEATURES;
+        auto_restart(job, fitting, start, mark, choice.features);
+        auto_fit(job, fitting, choice);
+    }
+}
+
 void mercer_stage_auto(mercer_job *job, mercer_fitting *fitting) {
     const mercer_fitting start = *fitting;
     const size_t mark = mercer_mark(job);
@@ -72,9 +88,9 @@ void mercer_stage_auto(mercer_job *job, mercer_fitting *fitting) {
     const mercer_choice choice =
         mercer_choose(job, &samples, picks_features ? &images : NULL, fitting->chain.precision);
 
-    if (picks_features && job->dry) { /* plain pixels can need more scratch than any features */
-        auto_restart(job, fitting, &start, mark, MERCER_FEATURES_PIXELS);
-        auto_fit(job, fitting, (mercer_choice){0, 1, choice.ridge});
+    if (picks_features && job->dry) {
+        auto_measure(job, fitting, &start, mark, choice);
+        return;
     }
     if (picks_features && choice.features != MERCER_ROBUST_FEATURES)
         auto_restart(job, fitting, &start, mark, choice.features);

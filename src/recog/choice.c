@@ -7,15 +7,15 @@ enum {
     CHOICE_MOST_ROWS = 640, /* larger sets are sampled */
     CHOICE_LEAST_PER_CLASS = 4,
     CHOICE_LONG_ROW = 100,
-    CHOICE_FINISH_ROWS = 32,
-    CHOICE_ALL_FEATURES = MERCER_ROBUST_FEATURES | MERCER_FEATURES_PIXELS
+    CHOICE_FINISH_ROWS = 32
 };
 
 /* From a nearly linear discriminant to nearly the nearest neighbour. The first two are the defaults
- * for long rows, such as images, and for short ones. */
+ * for long rows, such as images, and for short ones. A width of 0 follows the samples' spacing. */
 static const struct {
-    float width, ridge;
-} choice_settings[] = {{2, 0.01F}, {1, 0.1F}, {2, 0.3F}, {0.5F, 0.03F}, {0.2F, 0.03F}};
+    mercer_real width, ridge;
+} choice_settings[] = {
+    {2, REAL(0.01)}, {1, REAL(0.1)}, {2, REAL(0.3)}, {REAL(0.5), REAL(0.03)}, {0, REAL(0.03)}};
 
 typedef struct {
     mercer_labelled samples;
@@ -164,6 +164,22 @@ static mercer_real choice_lead(const choice_contest *contest, size_t wins, size_
     return (mercer_real)wins - (mercer_real)losses - (chance < third ? chance : third);
 }
 
+/* Twice the geometric mean distance to a nearest neighbour, as a width of at most 1/4. Unlike the
+ * default sigma, it is not set by a few outliers. */
+static mercer_real choice_spacing(const mercer_job *job, const choice_contest *contest) {
+    const mercer_array squares = contest->distances;
+    mercer_real logs = 0;
+    for (size_t i = 0; mercer_live(job) && i < squares.rows; i++) {
+        mercer_real least = contest->variance;
+        for (size_t j = 0; j < squares.rows; j++) {
+            const mercer_real square = mercer_get(squares, mercer_max(i, j), mercer_min(i, j));
+            least = square > 0 && square < least ? square : least;
+        }
+        logs += REAL_MATH(log)(least / contest->variance) / (mercer_real)squares.rows;
+    }
+    return REAL_MATH(fmin)(2 * REAL_MATH(exp)(logs / 2), REAL(0.25));
+}
+
 static mercer_choice choice_of(unsigned features, size_t setting) {
     return (mercer_choice){features, choice_settings[setting].width,
                            choice_settings[setting].ridge};
@@ -174,7 +190,10 @@ static void choice_try(mercer_job *job, choice_contest *contest, unsigned featur
     if (mercer_live(job) && !(contest->variance > 0))
         return;
     for (size_t setting = 0; setting < MERCER_COUNT(choice_settings); setting++) {
-        choice_leave_one_out(job, contest, choice_of(features, setting), contest->right);
+        mercer_choice choice = choice_of(features, setting);
+        if (choice.width == 0)
+            choice.width = choice_spacing(job, contest);
+        choice_leave_one_out(job, contest, choice, contest->right);
         size_t wins = 0, losses = 0;
         for (size_t i = 0; mercer_live(job) && i < contest->targets.rows; i++) {
             wins += contest->right[i] && !contest->default_right[i];
@@ -184,25 +203,21 @@ static void choice_try(mercer_job *job, choice_contest *contest, unsigned featur
             choice_lead(contest, wins, losses, features & MERCER_FEATURES_PIXELS);
         if (lead > contest->best_lead) {
             contest->best_lead = lead;
-            contest->best = choice_of(features, setting);
+            contest->best = choice;
         }
     }
 }
 
-/* Every other front end but plain pixels is a run of columns of the three joined. */
+/* The two robust front ends are runs of the samples' columns. */
 static void choice_try_front_ends(mercer_job *job, choice_contest *contest, mercer_batch images) {
-    const mercer_type precision = contest->targets.type;
-    const mercer_step all = {.kind = MERCER_STEP_FRONT, .features = CHOICE_ALL_FEATURES};
     const mercer_step first = {.kind = MERCER_STEP_FRONT, .features = MERCER_FEATURES_GRADIENTS};
-    const mercer_array joined = mercer_step_apply(job, &all, images, precision, NULL).values;
-    const size_t split = mercer_front_shape(&first, images, precision).values.cols;
-    const size_t robust = contest->samples.batch.values.cols;
+    const mercer_array both = contest->samples.batch.values;
+    const size_t split = mercer_front_shape(&first, images, contest->targets.type).values.cols;
     const struct {
         unsigned features;
         mercer_array values;
-    } candidates[] = {{MERCER_FEATURES_GRADIENTS, mercer_cols(joined, 0, split)},
-                      {MERCER_FEATURES_ILLUMINATION, mercer_cols(joined, split, robust - split)},
-                      {CHOICE_ALL_FEATURES, joined},
+    } candidates[] = {{MERCER_FEATURES_GRADIENTS, mercer_cols(both, 0, split)},
+                      {MERCER_FEATURES_ILLUMINATION, mercer_cols(both, split, both.cols - split)},
                       {MERCER_FEATURES_PIXELS, images.values}};
     for (size_t i = 0; i < MERCER_COUNT(candidates); i++) {
         choice_measure(job, contest, mercer_batch_of(candidates[i].values, 0, 0));
@@ -239,8 +254,7 @@ mercer_choice mercer_choose(mercer_job *job, const mercer_labelled *samples,
                                   count < n ? mercer_batch_select(job, *images, rows, count)
                                             : *images);
     }
-    if (images && job->dry)
-        contest.best.features = CHOICE_ALL_FEATURES;
+
     mercer_release(job, mark);
     return contest.best;
 }

@@ -14,8 +14,7 @@ typedef struct {
 } mercer_choice;
 
 /* `samples` are what the kernel would see by default. If other front ends are to be tried, they are
- * the robust features of `images`, which is otherwise NULL. A dry run returns the choice with the
- * longest features. */
+ * the robust features of `images`, which is otherwise NULL. A dry run returns the default. */
 mercer_choice mercer_choose(mercer_job *job, const mercer_labelled *samples,
                             const mercer_batch *images, mercer_type precision);
 

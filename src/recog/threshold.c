@@ -5,7 +5,10 @@
 enum {
     CALIBRATION_PROBES = 512, /* the most training rows that take a turn as a stranger */
     SURVEY_PROBES = 64,       /* and that are compared with the base rows */
-    CALIBRATION_REFITS = 3
+    CALIBRATION_REFITS = 3,
+    /* A larger set is thinned for a refit, as long as each class keeps plenty. */
+    REFIT_ROWS = 9000,
+    REFIT_ROWS_PER_CLASS = 100
 };
 
 typedef struct {
@@ -165,15 +168,22 @@ static void list_by_refit(mercer_job *job, const mercer_labelled *samples,
     const size_t mark = mercer_mark(job), n = samples->batch.values.rows;
     const size_t most_probes = mercer_min(n, CALIBRATION_PROBES / CALIBRATION_REFITS);
     size_t *const rows = mercer_take(job, n, sizeof *rows);
-    size_t kept = n - 1, left_out = n;
+    const size_t most_kept =
+        mercer_max(REFIT_ROWS, mercer_times(REFIT_ROWS_PER_CLASS, samples->class_count));
+    size_t kept = mercer_min(n - 1, most_kept), left_out = n;
     if (mercer_live(job)) {
         kept = left_out = 0;
-        for (size_t i = 0; i < n; i++)
-            rows[samples->classes[i] % CALIBRATION_REFITS != fold ? kept++ : n - ++left_out] = i;
+        uint64_t state = fold;
+        for (size_t i = 0; i < n; i++) {
+            if (samples->classes[i] % CALIBRATION_REFITS == fold)
+                rows[n - ++left_out] = i;
+            else if (kept < most_kept && mercer_random(&state) % n < most_kept)
+                rows[kept++] = i;
+        }
     }
     const size_t probe_count = mercer_min(left_out, most_probes);
     for (size_t i = 0; i < probe_count && mercer_live(job); i++)
-        rows[kept + i] = rows[kept + i * left_out / probe_count];
+        rows[kept + i] = rows[n - left_out + i * left_out / probe_count];
     mercer_labelled rest = mercer_labelled_select(job, samples, rows, kept);
     if (job->dry) /* few classes leave a discriminant the most components */
         rest.class_count = mercer_min(rest.class_count * 2 / 3, kept - 1);
@@ -238,7 +248,7 @@ static void set_guard(base_survey survey, mercer_real false_accept, mercer_verdi
         limits->rule = MERCER_RULE_ONE_CLASS;
     } else if (survey.own.count == 0) {
         limits->rule = MERCER_RULE_FEW_SAMPLES;
-        reach = other * 2 / 3;
+        reach = REAL(0.85) * other;
     } else {
         limits->rule = MERCER_RULE_FEW_CLASSES;
         reach = REAL_MATH(fmin)(other, REAL_MATH(fmax)(reach, REAL(0.4) * other));

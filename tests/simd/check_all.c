@@ -13,6 +13,8 @@ static kernel_check *const checks[] = {
 
     check_finish,
 
+    check_image,
+
     check_engine,
 };
 

@@ -15,6 +15,8 @@ typedef void kernel_check(const mercer_variant *variant, mercer_type precision);
 
 kernel_check check_tiles, check_bytes, check_streams, check_finish, check_engine;
 
+kernel_check check_image;
+
 /* Prints a line per variant: passed, failed or skipped. Returns the number of failures. */
 int check_all_kernels(void);
 
