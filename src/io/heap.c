@@ -1,9 +1,12 @@
 /* malloc with the job's error reporting. */
+#include "core/system.h"
 #include "io/source.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+
+enum { HEAP_SURELY_FITS = 64 << 20 };
 
 static void *heap_checked(mercer_job *job, void *block, size_t bytes) {
     if (!block)
@@ -18,9 +21,11 @@ static void *heap_checked(mercer_job *job, void *block, size_t bytes) {
     return block;
 }
 
+/* malloc may promise more than the machine has, and the process is then killed as it fills it. */
 static void *heap_resize(mercer_job *job, void *block, size_t bytes) {
-    return heap_checked(job, bytes <= PTRDIFF_MAX ? realloc(block, bytes ? bytes : 1) : NULL,
-                        bytes);
+    const bool fits = bytes <= HEAP_SURELY_FITS || bytes / 2 <= mercer_default_memory();
+    return heap_checked(
+        job, fits && bytes <= PTRDIFF_MAX ? realloc(block, bytes ? bytes : 1) : NULL, bytes);
 }
 
 void *mercer_heap(mercer_job *job, size_t count, size_t size) {

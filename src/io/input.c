@@ -68,6 +68,8 @@ static void input_resize(mercer_source *source, const mercer_dataset_options *op
 /* Reads an array, or a list if there are `entries` for it. Leaves the source to the caller. */
 static mercer_input_kind input_parse(mercer_source *source, bool need_labels,
                                      mercer_entries *entries, mercer_samples *samples) {
+    if (!mercer_gunzip(source))
+        return MERCER_INPUT_ARRAY;
     if (mercer_is_binary_array(source)) {
         mercer_binary_array_read(source, samples);
         return MERCER_INPUT_ARRAY;
@@ -104,13 +106,11 @@ mercer_input_kind mercer_input_open(mercer_job *job, const char *path,
     }
     /* What is named as an image is left for the threads to open. */
     mercer_source source = {.job = job, .path = path};
-    if (mercer_image_extension(path) || !mercer_source_open(&source) || !mercer_gunzip(&source) ||
-        mercer_is_image(&source)) {
+    if (mercer_image_extension(path) || !mercer_source_open(&source) || mercer_is_image(&source)) {
         mercer_entry *entry =
             mercer_entries_add(job, entries, mercer_heap_text(job, path, strlen(path)));
-        if (entry) {
+        if (entry && source.piped) {
             source.path = entry->file.path;
-            source.piped = source.data != NULL;
             entry->file = source;
         } else {
             mercer_source_close(&source);
@@ -138,7 +138,7 @@ static void input_matrix_body(mercer_job *job, void *argument) {
     const input_matrix_call *call = argument;
     mercer_source source = {.job = job, .path = call->path};
     mercer_samples samples = {0};
-    if (mercer_source_open(&source) && mercer_gunzip(&source)) {
+    if (mercer_source_open(&source)) {
         if (mercer_is_image(&source))
             mercer_source_fail(&source, MERCER_ERROR_FORMAT,
                                "an image, not an NPY, IDX or text matrix");

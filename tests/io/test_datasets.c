@@ -126,6 +126,15 @@ Test(datasets, large_images_shrink_to_max_pixels) {
     cr_assert(set.samples.width == 100 && set.samples.height == 1);
 }
 
+Test(datasets, more_than_the_machine_holds_is_refused_at_once) {
+    PUT_IMAGES("1.pgm");
+    FILE *list = fopen("list", "w");
+    for (int i = 0; i < 50000; i++)
+        fputs("1.pgm;a\n", list);
+    fclose(list);
+    FAILS_WITH(READ("list", .width = 16000, .height = 16000), "out of memory");
+}
+
 Test(datasets, one_deep_image_makes_all_float) {
     put_flat("d/a_1.pgm", 1, 1, 51);
     PUT("d/a_2.pgm", "P2 1 1 1000 1");

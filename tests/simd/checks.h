@@ -14,6 +14,7 @@ void check_failed(const char *file, int line, const char *format, ...) MERCER_PR
 typedef void kernel_check(const mercer_variant *variant, mercer_type precision);
 
 kernel_check check_tiles, check_bytes, check_streams, check_finish, check_engine;
+kernel_check check_pixel;
 
 kernel_check check_image;
 
