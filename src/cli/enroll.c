@@ -1,5 +1,6 @@
 /* mercer enroll */
 #include "cli/model.h"
+#include "cli/print.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,8 @@ static void add_inputs(cli_session *session, const cli_model *model, mercer_buff
     for (size_t row = 0; row < samples.values.rows; row++)
         labels[row] = session->arguments[1];
     samples.labels = labels;
+    cli_note("enrolling %zu sample%s as %s", samples.values.rows, cli_plural(samples.values.rows),
+             session->arguments[1]);
 
     cli_start_clock(session);
     cli_check(session, mercer_enroll(&session->context, &model->model, &samples, out));
@@ -36,7 +39,6 @@ static void add_inputs(cli_session *session, const cli_model *model, mercer_buff
 static void run_enroll(cli_session *session) {
     refuse_forgotten_label(session);
     cli_update_model(session, add_inputs);
-    cli_note("enrolled %s in %s", session->arguments[1], session->arguments[0]);
 }
 
 const cli_command cli_enroll = {

@@ -73,6 +73,9 @@ static void run_fit(cli_session *session) {
     check_replaceable(session);
     mercer_dataset data = cli_read_data(session, session->arguments[0], needs_labels(session));
     cli_guard_output(session, OPTION_OUTPUT, &data);
+    if (data.samples.labels && data.classes == 1)
+        cli_note("warning: all samples have one label; if that is wrong, use a folder for each "
+                 "class, or --label-regex");
 
     mercer_buffer fitted = {0};
     cli_start_clock(session);

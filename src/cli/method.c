@@ -132,11 +132,10 @@ static void add_word(char **text, cli_option option, size_t place) {
 
 static void add_features(char **text, unsigned set) {
     const char *words = NULL;
-    for (size_t place = 1; set; place++, set >>= 1) {
-        const char *word = cli_word(OPTION_FEATURES, place);
-        if (set & 1)
-            words = words ? cli_format("%s+%s", words, word) : word;
-    }
+    const cli_list all = cli_split(cli_options[OPTION_FEATURES].value, '|');
+    for (size_t i = 0; i < all.count; i++)
+        if (set >> i & 1)
+            words = words ? cli_format("%s+%s", words, all.items[i]) : all.items[i];
     add(text, OPTION_FEATURES, words);
 }
 

@@ -92,7 +92,8 @@ static void draw_mean(const sheet *page, mercer_view samples) {
 static sheet components_sheet(cli_session *session, const cli_model *model) {
     const mercer_fit_options *options = &model->info.options;
     const size_t length = model->info.feature_length;
-    const bool per_line = mercer_method_named(options->method)->nesting == MERCER_NESTING_COLUMNS;
+    const mercer_method *method = options->method ? mercer_method_named(options->method) : NULL;
+    const bool per_line = method && method->nesting == MERCER_NESTING_COLUMNS;
     const size_t components = per_line ? mercer_min(options->dim, length) : length;
     const size_t tiles = 1 + mercer_min(components, MOST_COMPONENTS);
     double *features = cli_allocate(tiles * length, sizeof *features);

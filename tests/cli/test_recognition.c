@@ -141,6 +141,15 @@ Test(recognition, a_folder_without_clear_labels_suggests_a_regex) {
     refused(1, "--label-regex", "mercer fit faces -o m");
 }
 
+Test(recognition, camera_names_give_one_class_and_a_warning) {
+    succeeds("mkdir faces");
+    write_face("faces/IMG_2041.pgm", 1, 1, 8, 8);
+    write_face("faces/IMG_2042.pgm", 2, 1, 8, 8);
+    succeeds("mercer fit faces -o m");
+    assert_holds(complained, "1 class (IMG); labels: file names");
+    assert_holds(complained, "--label-regex");
+}
+
 Test(recognition, other_files_are_counted_and_a_damaged_image_is_named) {
     write_people("faces", 1, 2, 2);
     succeeds("cd faces/p1; echo x | tee ._1.pgm Thumbs.db .DS_Store README; cd ../..\n"
