@@ -118,6 +118,7 @@ static void read_arguments(int count, char **arguments) {
 static void run_suites(void) {
     bench_kernel_suite();
     bench_gram_suite();
+    bench_eigen_suite();
     bench_lanczos_suite();
 }
 
