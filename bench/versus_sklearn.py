@@ -45,8 +45,12 @@ print(peak if sys.platform == "darwin" else peak * 1024)"""
 def run_mercer(*arguments: object) -> dict[str, Any]:
     """The program's JSON, and its peak resident bytes as "peak"."""
     command = ["./mercer", *map(str, arguments), "--threads", "1", "--json"]
-    output = subprocess.check_output([sys.executable, "-Sc", WATCHER, *command])
-    report, _, peak = output.strip().rpartition(b"\n")
+    run = subprocess.run(
+        [sys.executable, "-Sc", WATCHER, *command], capture_output=True, check=False
+    )
+    if run.returncode:
+        raise SystemExit(run.stderr.decode())
+    report, _, peak = run.stdout.strip().rpartition(b"\n")
     return {**json.loads(report), "peak": int(peak)}
 
 
@@ -127,7 +131,7 @@ def fits(options: argparse.Namespace) -> Iterator[bool]:
     """A default Gaussian fit."""
     sets = [
         ("orl", Mercer().read(options.data / "orl", 23, 28)[0]),
-        ("orl", Mercer().read(options.data / "orl", 92, 112)[0]),
+        ("orl", Mercer().read(options.data / "orl", 58, 70)[0]),
         ("coil20", Mercer().read(options.data / "coil20", 32, 32)[0]),
         ("coil20", Mercer().read(options.data / "coil20", 64, 64)[0]),
         *(("fashion", fashion(options, n)) for n in (1440, 4000, 10000)),

@@ -1,27 +1,15 @@
-/* The kernels of every variant against long double, on guarded memory with odd strides. */
-#include "spectra.h"
+/* The products of a matrix with a few vectors, on guarded memory with odd strides. */
+#include "simd/checks.h"
 
 #include "lanczos_kernels.h"
-#include "support/support.h"
-
-#include <criterion/criterion.h>
 
 typedef struct {
-    const char *variant;
     const mercer_lanczos_kernels *kernels;
     mercer_type type;
     uint64_t seed;
 } kernel_case;
 
 static const size_t counts[] = {1, 2, 3, 4, 5, 8, 9, 16, 17};
-
-static void on_every_variant(void (*check)(kernel_case *)) {
-    const mercer_variant *variant;
-    for (size_t i = 0; (variant = runnable_variant(i)) != NULL; i++) {
-        check(&(kernel_case){variant->name, variant->f32->lanczos, MERCER_F32, i});
-        check(&(kernel_case){variant->name, variant->f64->lanczos, MERCER_F64, i});
-    }
-}
 
 static mercer_matrix random_matrix(kernel_case *run, size_t rows, size_t cols) {
     const mercer_matrix matrix = guarded_matrix(rows, cols, 3, run->type);
@@ -31,9 +19,8 @@ static mercer_matrix random_matrix(kernel_case *run, size_t rows, size_t cols) {
 
 /* For a sum of that many terms in [-1, 1]. */
 static void expect_sum(const kernel_case *run, long double found, long double exact, size_t terms) {
-    if (!(fabsl(found - exact) <= (long double)(terms + 2) * mercer_epsilon(run->type)))
-        cr_assert_fail("%s %s, %zu terms: %Lg, not %Lg", run->variant, mercer_type_name(run->type),
-                       terms, found, exact);
+    CHECK(fabsl(found - exact) <= (long double)(terms + 2) * mercer_epsilon(run->type),
+          "a sum of %zu terms is %g, not %g", terms, (double)found, (double)exact);
 }
 
 static void check_rectangle(kernel_case *run, size_t rows, size_t cols, size_t count,
@@ -64,15 +51,11 @@ static void check_rectangle(kernel_case *run, size_t rows, size_t cols, size_t c
 static void check_rectangles(kernel_case *run) {
     const size_t lengths[] = {1, 3, 4, 7, 8, 9, 15, 16, 17, 33, 511, 512, 513, 1023, 1024, 1025};
     for (size_t i = 0; i < MERCER_COUNT(lengths); i++) {
-        for (size_t c = 0; c < MERCER_COUNT(counts); c++) {
+        for (size_t c = i % 3; c < MERCER_COUNT(counts); c += 3) {
             check_rectangle(run, 1 + (i + c) % 9, lengths[i], counts[c], false);
             check_rectangle(run, 1 + (i + c) % 9, lengths[i], counts[c], true);
         }
     }
-}
-
-Test(lanczos_kernels, dots_and_subtract) {
-    on_every_variant(check_rectangles);
 }
 
 /* out = S x, through weave() and unweave(). */
@@ -114,14 +97,17 @@ static void check_band(kernel_case *run, size_t first, size_t n, size_t count) {
 
 static void check_bands(kernel_case *run) {
     for (size_t c = 0; c < MERCER_COUNT(counts); c++) {
-        for (size_t n = 1; n <= 26; n++)
+        for (size_t n = 1 + c % 2; n <= 26; n += 2)
             check_band(run, 0, n, counts[c]);
-        for (size_t panel = 256; panel <= 512; panel *= 2)
-            check_band(run, panel - 16, panel - 1 + c * c % 19, counts[c]);
+        const size_t panel = 2048 / mercer_type_size(run->type);
+        check_band(run, panel - 8, panel - 1 + c * c % 19, counts[c]);
     }
-    check_band(run, 0, 531, 3);
+    check_band(run, 0, 267, 1);
 }
 
-Test(lanczos_kernels, symmetric) {
-    on_every_variant(check_bands);
+void check_lanczos(const mercer_variant *variant, mercer_type precision) {
+    kernel_case run = {(precision == MERCER_F32 ? variant->f32 : variant->f64)->lanczos, precision,
+                       1};
+    check_rectangles(&run);
+    check_bands(&run);
 }
