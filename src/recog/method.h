@@ -27,8 +27,8 @@ typedef struct {
     /* Only a fit that will set a threshold has `novelty` and `strangers`, one entry per row of
      * `input`. Stages add each row's squared novelty to the first. A stage that can tell in closed
      * form how each row would fare if its class were left out (or only the row, with one class)
-     * says so in the second and sets `strangers_known`; for a supervised method that does not, the
-     * threshold costs a few refits. */
+     * says so in the second and sets `strangers_known`; otherwise, unless the chain ends in a
+     * projection, the threshold costs a few refits. */
     bool calibrating, strangers_known;
     mercer_real *novelty;
     struct mercer_stranger {

@@ -205,6 +205,19 @@ static void list_by_refit(mercer_job *job, const mercer_labelled *samples,
     mercer_release(job, mark);
 }
 
+/* The share of the variance that the chain's PCAs keep. */
+static mercer_real variance_kept(const mercer_job *job, const mercer_fitting *fitting) {
+    mercer_real kept = 0, lost = 0;
+    for (size_t r = 0; r < fitting->reduction_count && mercer_live(job); r++) {
+        const struct mercer_reduction *reduction = &fitting->reductions[r];
+        for (size_t j = 0; j < reduction->scores.cols; j++)
+            kept += reduction->values[j];
+        for (size_t i = 0; i < reduction->scores.rows; i++)
+            lost += reduction->residuals[i];
+    }
+    return lost > 0 ? kept / (kept + lost) : 1;
+}
+
 /* Lists the distances at which strangers meet the gallery, and returns the share of them to accept
  * for the rate asked. `held_out` has no columns if the chain has no PCA. */
 static mercer_real list_strangers(mercer_job *job, const mercer_labelled *samples,
@@ -219,23 +232,23 @@ static mercer_real list_strangers(mercer_job *job, const mercer_labelled *sample
          * often than it says. */
         return options->false_accept * 2 / 3;
     }
-    if (mercer_method_named(options->method)->traits & MERCER_NEEDS_LABELS) {
+    const mercer_step *last = &fitting->chain.steps[fitting->chain.count - 1];
+    if (last->kind != MERCER_STEP_JOIN && last->novelty != MERCER_NOVELTY_RESIDUAL) {
         for (size_t fold = 0; fold < (mercer_live(job) ? CALIBRATION_REFITS : 1) && mercer_ok(job);
              fold++)
             list_by_refit(job, samples, options, fold, list);
         /* A stranger has more chances in the whole gallery than in a part of it. */
         return options->false_accept * (CALIBRATION_REFITS - 1) / CALIBRATION_REFITS;
     }
-    mercer_batch probes = every_nth(gallery, stride); /* a 2D basis hardly depends on one class */
-    if (held_out.values.cols > 0) {
-        const mercer_step *last = &fitting->chain.steps[fitting->chain.count - 1];
-        if (last->kind == MERCER_STEP_LINEAR && last->novelty == MERCER_NOVELTY_NONE)
-            held_out = mercer_step_apply(job, last, held_out, fitting->chain.precision, NULL);
-        probes = mercer_metric_prepare(job, options->metric, held_out);
-    }
+    /* A 2D basis hardly depends on one class, so there the gallery's own rows serve. */
+    const mercer_batch probes = held_out.values.cols > 0
+                                    ? mercer_metric_prepare(job, options->metric, held_out)
+                                    : every_nth(gallery, stride);
     list_other_class(job, fitting, probes, stride, gallery, list);
-    /* The components keep a trace of the class, so these distances run a little long. */
-    return options->false_accept * REAL(0.75);
+    /* The more variance is left out, the more the components keep of a held-out class, and the
+     * longer these distances run. */
+    const mercer_real kept = variance_kept(job, fitting);
+    return options->false_accept * REAL(0.8) * REAL_MATH(fmax)(kept * kept, REAL(0.5));
 }
 
 /* ---- The rules ------------------------------------------------------------------------------- */

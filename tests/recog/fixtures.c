@@ -11,6 +11,10 @@ const char *const all_methods[16] = {
     "pca",    "kpca", "u2d-pca", "u2d-kpca", "b2d-pca-1", "b2d-pca-2", "b2d-kpca-1", "b2d-kpca-2",
     "2d2pca", "pc2a", "epc2a",   "spca",     "fisher",    "kfd",       "ica",        "auto"};
 
+mercer_fit_options options_for(const char *method) {
+    return (mercer_fit_options){method, .dim = strcmp(method, "ica") == 0 ? 11 : 0};
+}
+
 /* Blocks are chained from a global, so that a leak checker finds them. */
 void *lasting(size_t count, size_t size) {
     static void *volatile newest;

@@ -40,6 +40,9 @@ mercer_samples rows_of(mercer_samples samples, const size_t *rows, size_t count)
 
 extern const char *const all_methods[16];
 
+/* A method's defaults, but for ica, which would whiten the portraits' noise as well. */
+mercer_fit_options options_for(const char *method);
+
 /* Every call uses this context, so that its message explains a failure. */
 extern mercer_context context;
 

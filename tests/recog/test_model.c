@@ -198,7 +198,8 @@ Test(update, enrols_floats_among_bytes_and_more_of_a_known_class) {
 Test(update, an_export_predicts_like_its_model_and_can_enrol) {
     for (size_t i = 0; i < 2 * COUNT_OF(all_methods); i++) {
         const size_t people = i % 2 ? 12 : 3;
-        const mercer_fit_options options = {all_methods[i / 2], .mirror = i % 3 == 0};
+        mercer_fit_options options = options_for(all_methods[i / 2]);
+        options.mirror = i % 3 == 0;
         const mercer_model model = fitted(options, portraits(SIDE, SIDE, 0, people, 0, 3)),
                            device = exported(model);
         const mercer_view probes = portraits(SIDE, SIDE, 0, people, 3, 1).values;

@@ -47,7 +47,7 @@ Test(predict, every_method_names_members_and_rejects_strangers_and_noise) {
         if (people == 1 && (!strcmp(method, "fisher") || !strcmp(method, "kfd")))
             continue;
         const mercer_samples train = portraits(SIDE, SIDE, 0, people, 0, 5);
-        const mercer_model model = fitted((mercer_fit_options){.method = method}, train);
+        const mercer_model model = fitted(options_for(method), train);
         cr_expect_eq(share_named(model, train), 1, "%s, %zu people", method, people);
         cr_expect_geq(share_named(model, portraits(SIDE, SIDE, 0, people, 5, 10)), 0.6,
                       "%s, %zu people", method, people);
