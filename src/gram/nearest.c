@@ -21,7 +21,8 @@ static size_t next_within(const mercer_job *job, mercer_array row, size_t start,
                        ->find_at_most(mercer_at(row, 0, start), row.cols - start, limit);
 }
 
-static void offer_row(const mercer_job *job, mercer_neighbour_list list, mercer_array row, size_t col) {
+static void offer_row(const mercer_job *job, mercer_neighbour_list list, mercer_array row,
+                      size_t col) {
     for (size_t j = 0; (j = next_within(job, row, j, list_limit(list))) < row.cols; j++)
         mercer_offer(list, col + j, mercer_get(row, 0, j));
 }
@@ -40,13 +41,13 @@ static void search_row(const mercer_job *job, const nearest_search *search, size
                        mercer_array row, size_t col, mercer_neighbour *trial) {
     const mercer_pairs *const pairs = &search->pairs;
     const mercer_neighbour_list list = {search->out + probe * search->count, search->count,
-                                 search->groups};
+                                        search->groups};
     if (pairs->sums_distances) {
         offer_row(job, list, row, col);
         return;
     }
     const mercer_neighbour_list rough = {memcpy(trial, list.entries, list.count * sizeof *trial),
-                                  list.count, list.groups};
+                                         list.count, list.groups};
     offer_row(job, rough, row, col);
     const mercer_real norm =
         mercer_get(mercer_dense(pairs->x.offsets, 1, probe + 1, row.type), 0, probe);

@@ -104,9 +104,11 @@ static void describe_bytes(mercer_job *job, const mercer_pairs *pairs, mercer_si
 static void choose_shift(mercer_job *job, mercer_operand *y) {
     enum { SAMPLES = 8 };
     const size_t count = mercer_min(SAMPLES, y->values.rows);
-    const mercer_array shift = mercer_take_array(job, 1, y->values.cols, y->adjusted_in);
+    /* Sized for either type, as that may follow from a sigma which a dry run does not know. */
+    mercer_array shift = mercer_take_array(job, 1, y->values.cols, MERCER_WIDE);
     const size_t mark = mercer_mark(job);
-    const mercer_array row = mercer_take_array(job, 1, shift.cols, shift.type);
+    mercer_array row = mercer_take_array(job, 1, shift.cols, MERCER_WIDE);
+    shift.type = row.type = y->adjusted_in;
     mercer_zero(job, shift);
     for (size_t i = 0; mercer_live(job) && i < count; i++) {
         mercer_operand_read(job->simd, y, i * (y->values.rows / count), 0, row);
@@ -206,8 +208,7 @@ static void choose_path(const mercer_job *job, mercer_pairs *pairs, mercer_point
     pairs->type = bytes ? MERCER_U8 : pairs->precision;
     if (pairs->of_distance)
         weigh_distances(pairs, is_normalised(pairs) ? 1 : y.unit);
-    const bool needs_adjusting =
-        is_zscore(pairs) || (is_normalised(pairs) && pairs->of_distance) || pairs->rescale != 1;
+    const bool needs_adjusting = is_zscore(pairs) || (is_normalised(pairs) && pairs->of_distance);
     pairs->direct = x.values.rows <= mercer_blocking_for(job, pairs->type).direct_rows &&
                     (bytes || !needs_adjusting);
     if (pairs->direct && !bytes && (x.values.type == MERCER_F64 || y.values.type == MERCER_F64))

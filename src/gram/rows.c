@@ -108,8 +108,8 @@ static void rows_store(mercer_job *job, rows_plan *plan, mercer_real keep, const
 
 void mercer_product(mercer_job *job, mercer_real alpha, mercer_array x, mercer_array y,
                     mercer_real beta, mercer_array out, mercer_fill fill) {
-    rows_plan plan = {
-        {&x, 0, 1}, {&y, 0, 1}, MERCER_NORMALIZE_NONE, MERCER_FINISH_POWER, 1, alpha, 0};
+    rows_plan plan = {{&x, 0, 1}, {&y, 0, 1}, MERCER_NORMALIZE_NONE, MERCER_FINISH_POWER, 1,
+                      alpha,      0};
     rows_store(job, &plan, beta, &out, fill);
 }
 

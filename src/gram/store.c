@@ -117,6 +117,12 @@ static void repair_strip(store_sink *sink, const mercer_strip *strip, const merc
     }
 }
 
+/* The direct path cannot rescale, so at an extreme sigma its one row of sums is of no use. */
+static void recompute_strip(const store_sink *sink, const mercer_strip *strip) {
+    for (size_t j = strip->col; j < strip->col + mercer_strip_width(strip, 0); j++)
+        mercer_set(sink->out, strip->row, j, recomputed(sink, strip->row, j));
+}
+
 /* ---- Strips ---- */
 
 static void add_narrow_terms(const store_sink *sink, const mercer_strip *strip) {
@@ -197,6 +203,8 @@ static void store_strip(void *state, const mercer_strip *whole) {
     const uint32_t doubtful = mercer_reals_of(sink->simd, pairs->precision)->finish(&finish);
     if (pairs->of_distance && !pairs->sums_distances)
         repair_strip(sink, &strip, &finish, doubtful);
+    else if (pairs->rescale != 1)
+        recompute_strip(sink, &strip);
     else if (doubtful && !pairs->of_distance)
         note_not_finite(sink);
     if (sink->sets_diagonal)
