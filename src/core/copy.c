@@ -9,7 +9,10 @@ static bool reads_better_transposed(mercer_array a) {
 static void copy_singly(mercer_array to, mercer_array from) {
     for (size_t i = 0; i < to.rows; i++)
         for (size_t j = 0; j < to.cols; j++)
-            mercer_set(to, i, j, mercer_get(from, i, j));
+            if (to.type == MERCER_U8)
+                *(uint8_t *)mercer_at(to, i, j) = *(const uint8_t *)mercer_at(from, i, j);
+            else
+                mercer_set(to, i, j, mercer_get(from, i, j));
 }
 
 /* Transposes the 8 x 8 bytes of eight little-endian words, by swapping ever smaller squares. */
@@ -86,6 +89,10 @@ static void copy_crosswise(const mercer_real_kernels *kernels, mercer_array to, 
 }
 
 void mercer_convert(const mercer_variant *simd, mercer_array to, mercer_array from) {
+#ifdef MERCER_NO_TRAINING /* it copies little, so the compiler can drop the fast ways */
+    copy_singly(to, from);
+    return;
+#endif
     if (reads_better_transposed(to) || (to.cols == 1 && to.row_step == 1 && from.row_step == 1)) {
         to = mercer_transposed(to);
         from = mercer_transposed(from);

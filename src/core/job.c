@@ -209,8 +209,7 @@ static mercer_status run_in_context(mercer_context *context, mercer_body *body, 
 }
 
 /* Not inlined, so that callers with a context do not pay for this one's stack. */
-__attribute__((noinline)) static mercer_status run_with_defaults(mercer_body *body,
-                                                                 void *argument) {
+MERCER_NOINLINE static mercer_status run_with_defaults(mercer_body *body, void *argument) {
     mercer_context context = {0};
     const mercer_status status = run_in_context(&context, body, argument);
     mercer_context_release(&context);

@@ -73,6 +73,9 @@ static inline bool mercer_live(const mercer_job *job) {
 #define MERCER_PRINTF(format_index)
 #endif
 
+/* For a step whose stack should not be held while its caller goes deeper. A device has little. */
+#define MERCER_NOINLINE __attribute__((noinline))
+
 /* Records the job's first error. The format knows only %s and %zu, as there may be no stdio. */
 void mercer_fail(mercer_job *job, mercer_status status, const char *format, ...) MERCER_PRINTF(3);
 

@@ -4,7 +4,8 @@
 #include "gram/neighbours.h"
 #include "gram/pairs.h"
 
-enum { ROWS_BAND = 16 }; /* values at a time, of a result or of a sample: whole vectors */
+/* Values at a time, of a result or of a sample: whole vectors. */
+enum { ROWS_BAND = MERCER_ALIGNMENT > 32 ? 16 : 8 };
 
 /* A matrix of samples, read as (values - centre) * scale. */
 typedef struct {
@@ -48,7 +49,14 @@ static mercer_real rows_sum(const mercer_job *job, const rows_plan *plan, size_t
         return (mercer_real)(uint32_t)exact * x->scale * y->scale;
     }
 
-    mercer_real sum = 0, left[ROWS_BAND], right[ROWS_BAND];
+    mercer_real sum = 0;
+    if (x->values->type == MERCER_WIDE && as_stored && x->scale == 1 && y->scale == 1) {
+        kernels->dots(&sum, mercer_at(*x->values, i, 0), mercer_at(*y->values, j, 0),
+                      y->values->type, 0, 1, length, distance);
+        return sum;
+    }
+
+    mercer_real left[ROWS_BAND], right[ROWS_BAND];
     for (size_t k = 0; k < length; k += ROWS_BAND) {
         const size_t count = mercer_min(ROWS_BAND, length - k);
         const mercer_adjustment of_x = {&x->centre, &x->scale, 1, NULL};
@@ -66,9 +74,8 @@ static mercer_real rows_sum(const mercer_job *job, const rows_plan *plan, size_t
     return sum;
 }
 
-/* Not inlined, so that its stack is not held while the sums are made. */
-__attribute__((noinline)) static void rows_finish(const mercer_job *job, const rows_plan *plan,
-                                                  mercer_real *values, size_t count) {
+MERCER_NOINLINE static void rows_finish(const mercer_job *job, const rows_plan *plan,
+                                        mercer_real *values, size_t count) {
     const mercer_finish finish = {.function = plan->function,
                                   .degree = plan->degree,
                                   .scale = plan->weight,
@@ -131,9 +138,9 @@ void mercer_kernel_matrix(mercer_job *job, const mercer_kernel *resolved, mercer
     } else if (resolved->type == MERCER_KERNEL_DISTANCE) {
         plan.function = MERCER_FINISH_DISTANCE;
     } else if (resolved->type == MERCER_KERNEL_GAUSSIAN) {
-        /* Samples are brought to the scale of sigma, where their squares fit. */
+        /* Samples of an extreme scale are brought to that of sigma, where their squares fit. */
         mercer_real root = unit * mercer_root_gamma(resolved);
-        if (!normalised && y.values.type != MERCER_U8) {
+        if (!normalised && y.values.type != MERCER_U8 && (root < REAL(1e-6) || root > REAL(1e6))) {
             plan.y.scale = mercer_power_of_two(root);
             plan.x.scale *= plan.y.scale;
             root /= plan.y.scale;

@@ -46,51 +46,70 @@ mercer_batch mercer_steps_shape(const mercer_step_list *steps, mercer_batch in) 
     return chain_trace(steps, in, &widest);
 }
 
+/* A block of samples on its way through the steps. */
+typedef struct {
+    size_t first, rows;
+    mercer_step step;
+    mercer_batch in, out, aside;
+} chain_cursor;
+
+/* Reads step `index` and finds its input and output. A join needs nothing more. */
+MERCER_NOINLINE static void chain_advance(mercer_job *job, const chain_run *run, size_t index,
+                                          chain_cursor *at) {
+    const mercer_step_list *steps = run->steps;
+    steps->read(steps->store, index, &at->step);
+    const bool joins = at->step.kind == MERCER_STEP_JOIN;
+    at->in =
+        index == 0 || at->step.forks ? mercer_batch_rows(run->in, at->first, at->rows) : at->out;
+    if (index == 0 || at->step.forks)
+        at->aside = index == 0 ? at->in : at->out;
+    if (index + 1 == steps->count)
+        at->out = mercer_batch_rows(run->out, at->first, at->rows);
+    else
+        at->out =
+            mercer_take_batch(job, joins ? mercer_join_shape(at->aside, at->in)
+                                         : mercer_step_shape(&at->step, at->in, steps->precision));
+    if (joins)
+        mercer_join(job, at->aside.values, at->in.values, at->out.values);
+}
+
 static void chain_run_block(mercer_job *job, void *argument, size_t block) {
     const chain_run *run = argument;
-    const mercer_step_list *steps = run->steps;
-    const size_t first = block * run->block_rows, mark = mercer_mark(job);
-    const size_t rows = mercer_min(run->block_rows, run->in.values.rows - first);
-    mercer_batch current = mercer_batch_rows(run->in, first, rows), aside = current;
-    for (size_t i = 0; i < steps->count; i++) {
-        mercer_step step;
-        steps->read(steps->store, i, &step);
-        if (step.forks) {
-            aside = current;
-            current = mercer_batch_rows(run->in, first, rows);
-        }
-        const bool joins = step.kind == MERCER_STEP_JOIN;
-        mercer_batch out = mercer_batch_rows(run->out, first, rows);
-        if (i + 1 < steps->count)
-            out =
-                mercer_take_batch(job, joins ? mercer_join_shape(aside, current)
-                                             : mercer_step_shape(&step, current, steps->precision));
-        if (joins)
-            mercer_join(job, aside.values, current.values, out.values);
-        else
-            mercer_step_write(job, &step, current, out, run->novelty ? run->novelty + first : NULL);
-        current = out;
+    const size_t mark = mercer_mark(job);
+    chain_cursor at = {.first = block * run->block_rows};
+    at.rows = mercer_min(run->block_rows, run->in.values.rows - at.first);
+    for (size_t i = 0; i < run->steps->count; i++) {
+        chain_advance(job, run, i, &at);
+        if (at.step.kind != MERCER_STEP_JOIN)
+            mercer_step_write(job, &at.step, at.in, at.out,
+                              run->novelty ? run->novelty + at.first : NULL);
     }
     mercer_release(job, mark);
 }
 
+/* Takes the output, and returns the number of blocks. */
+MERCER_NOINLINE static size_t chain_plan(mercer_job *job, chain_run *run) {
+    const size_t rows = run->in.values.rows;
+    size_t widest = 1, most = 1;
+    run->out = mercer_take_batch(job, chain_trace(run->steps, run->in, &widest));
+    if (!mercer_ok(job) || rows == 0)
+        return 0;
+    if (job->thrift == MERCER_THRIFT_NONE)
+        most = mercer_min(CHAIN_BLOCK_ROWS, mercer_ceil_div(CHAIN_BLOCK_BYTES, widest));
+    else if (job->thrift != MERCER_THRIFT_LEAST)
+        most = CHAIN_THRIFTY_ROWS;
+    const size_t blocks = mercer_ceil_div(rows, most);
+    run->block_rows = mercer_ceil_div(rows, blocks);
+    return blocks;
+}
+
 mercer_batch mercer_steps_apply(mercer_job *job, const mercer_step_list *steps, mercer_batch in,
                                 mercer_real *novelty) {
-    size_t widest = 1;
-    chain_run run = {steps, in, mercer_take_batch(job, chain_trace(steps, in, &widest)), novelty,
-                     1};
-    if (!mercer_ok(job) || in.values.rows == 0)
-        return run.out;
-    if (job->thrift == MERCER_THRIFT_NONE)
-        run.block_rows = mercer_min(CHAIN_BLOCK_ROWS, mercer_ceil_div(CHAIN_BLOCK_BYTES, widest));
-    else if (job->thrift != MERCER_THRIFT_LEAST)
-        run.block_rows = CHAIN_THRIFTY_ROWS;
-
-    const size_t blocks = mercer_ceil_div(in.values.rows, run.block_rows);
-    run.block_rows = mercer_ceil_div(in.values.rows, blocks);
+    chain_run run = {.steps = steps, .in = in, .novelty = novelty};
+    const size_t blocks = chain_plan(job, &run);
     if (blocks == 1) {
         chain_run_block(job, &run, 0);
-    } else {
+    } else if (blocks > 1) {
         const size_t work = mercer_times(mercer_times(in.values.rows, in.values.cols), 64);
         mercer_parallel_jobs(job, mercer_min(blocks, mercer_workers(job, work)), blocks,
                              chain_run_block, &run, "features");

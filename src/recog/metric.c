@@ -76,8 +76,9 @@ static void rank_row(mercer_array distances, const uint32_t *groups, size_t coun
     }
 }
 
-static void nearest_by_columns(mercer_job *job, mercer_batch probes, mercer_batch gallery,
-                               const uint32_t *groups, size_t count, mercer_neighbour *out) {
+MERCER_NOINLINE static void nearest_by_columns(mercer_job *job, mercer_batch probes,
+                                               mercer_batch gallery, const uint32_t *groups,
+                                               size_t count, mercer_neighbour *out) {
     const size_t mark = mercer_mark(job), total = probes.values.rows;
     const size_t block = job->thrift == MERCER_THRIFT_NONE ? METRIC_BLOCK_ROWS : 1;
     const mercer_array distances =

@@ -45,9 +45,8 @@ static void require_finite_features(mercer_job *job, mercer_array features) {
 
 /* The squared distance from each probe to the nearest base row. Not inlined, like the other parts
  * of a prediction, so that their stack frames do not add up. */
-__attribute__((noinline)) static void measure_guard(mercer_job *job,
-                                                    const mercer_model_header *header,
-                                                    mercer_batch probes, mercer_real *nearest) {
+MERCER_NOINLINE static void measure_guard(mercer_job *job, const mercer_model_header *header,
+                                          mercer_batch probes, mercer_real *nearest) {
     const size_t mark = mercer_mark(job);
     mercer_step_list front = mercer_model_steps(header);
     front.count = header->steps[0].kind == MERCER_STEP_FRONT;
@@ -70,10 +69,9 @@ __attribute__((noinline)) static void measure_guard(mercer_job *job,
     mercer_release(job, mark);
 }
 
-__attribute__((noinline)) static void rank_classes(mercer_job *job,
-                                                   const mercer_model_header *header,
-                                                   mercer_batch features, size_t count,
-                                                   mercer_neighbour *nearest) {
+MERCER_NOINLINE static void rank_classes(mercer_job *job, const mercer_model_header *header,
+                                         mercer_batch features, size_t count,
+                                         mercer_neighbour *nearest) {
     const mercer_metric metric = mercer_metric_or_euclidean(header->resolved.metric);
     const uint32_t *classes = mercer_model_array(header, &header->classes).data;
     require_finite_features(job, features.values);
@@ -106,10 +104,25 @@ static mercer_match describe_match(const mercer_model *model, mercer_neighbour n
                           neighbour.distance <= threshold};
 }
 
-static void predict_block(mercer_job *job, const predict_call *call, mercer_batch probes,
+/* Fills the `top` places of one probe from its `count` neighbours. */
+MERCER_NOINLINE static void write_matches(mercer_job *job, const mercer_model *model,
+                                          const mercer_neighbour *nearest, size_t count,
+                                          mercer_real threshold, mercer_match *matches,
+                                          size_t top) {
+    for (size_t k = 0; k < top; k++) {
+        if (k >= count)
+            matches[k] = (mercer_match){NULL, MERCER_NONE, MERCER_NONE, REAL_MAX, false};
+        else if (nearest[k].index == MERCER_NONE)
+            mercer_fail(job, MERCER_ERROR_OVERFLOW, "a probe's distances overflow");
+        else
+            matches[k] = describe_match(model, nearest[k], threshold);
+    }
+}
+
+static void predict_block(mercer_job *job, const predict_call *call, const mercer_batch *probes,
                           size_t first) {
     const mercer_model_header *header = call->model->data;
-    const size_t mark = mercer_mark(job), rows = probes.values.rows;
+    const size_t mark = mercer_mark(job), rows = probes->values.rows;
     const size_t top = mercer_max(call->options->top, 1);
     const size_t count = mercer_min(top, header->label_starts.rows);
     const predict_verdict verdict = choose_verdict(header, call->options->threshold);
@@ -117,26 +130,22 @@ static void predict_block(mercer_job *job, const predict_call *call, mercer_batc
     mercer_real *const novelty = mercer_take(job, rows, sizeof *novelty);
     mercer_neighbour *const nearest = mercer_take(job, rows, count * sizeof *nearest);
     if (verdict.guarded)
-        measure_guard(job, header, probes, novelty);
+        measure_guard(job, header, *probes, novelty);
     else if (mercer_live(job))
         memset(novelty, 0, rows * sizeof *novelty);
     rank_classes(job, header,
-                 mercer_steps_apply(job, &steps, probes, verdict.guarded ? NULL : novelty), count,
+                 mercer_steps_apply(job, &steps, *probes, verdict.guarded ? NULL : novelty), count,
                  nearest);
-
-    for (size_t i = 0; i < rows && mercer_live(job); i++) {
-        mercer_match *const matches = call->matches + (first + i) * top;
-        for (size_t k = 0; k < top; k++) {
-            if (k >= count)
-                matches[k] = (mercer_match){NULL, MERCER_NONE, MERCER_NONE, REAL_MAX, false};
-            else if (nearest[i * count + k].index == MERCER_NONE)
-                mercer_fail(job, MERCER_ERROR_OVERFLOW, "a probe's distances overflow");
-            else
-                matches[k] = describe_match(call->model, nearest[i * count + k],
-                                            novelty[i] <= verdict.limit ? verdict.threshold : -1);
-        }
-    }
+    for (size_t i = 0; i < rows && mercer_live(job); i++)
+        write_matches(job, call->model, nearest + i * count, count,
+                      novelty[i] <= verdict.limit ? verdict.threshold : -1,
+                      call->matches + (first + i) * top, top);
     mercer_release(job, mark);
+}
+
+MERCER_NOINLINE static mercer_batch accept_probes(mercer_job *job, const predict_call *call) {
+    return mercer_model_accept(job, call->model->data, mercer_input(job, call->probes, "the input"),
+                               "the input");
 }
 
 static void predict_body(mercer_job *job, void *argument) {
@@ -148,12 +157,13 @@ static void predict_body(mercer_job *job, void *argument) {
         mercer_fail(job, MERCER_ERROR_DATA, "the model has no labels, so it cannot predict");
     if (!(call->options->threshold >= 0) || (!call->matches && !job->context->measure))
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "the threshold is negative, or matches is NULL");
-    const mercer_batch probes =
-        mercer_model_accept(job, header, mercer_input(job, call->probes, "the input"), "the input");
+    mercer_batch probes = accept_probes(job, call);
     const size_t block = predict_block_rows(job), total = probes.values.rows;
     for (size_t first = 0; mercer_ok(job) && first < (job->dry ? 1 : total); first += block) {
-        predict_block(job, call, mercer_batch_rows(probes, first, mercer_min(block, total - first)),
-                      first);
+        if (first > 0)
+            probes.values.data = mercer_at(probes.values, block, 0);
+        probes.values.rows = mercer_min(block, total - first);
+        predict_block(job, call, &probes, first);
     }
 }
 
@@ -171,8 +181,7 @@ static void transform_body(mercer_job *job, void *argument) {
     if (!header)
         return;
     const mercer_step_list steps = mercer_model_steps(header);
-    const mercer_batch probes =
-        mercer_model_accept(job, header, mercer_input(job, call->probes, "the input"), "the input");
+    const mercer_batch probes = accept_probes(job, call);
     const size_t block = predict_block_rows(job), total = probes.values.rows;
     const mercer_array out =
         mercer_output(job, call->features, total, header->gallery.cols, "features");

@@ -93,15 +93,17 @@ mercer_real mercer_self_kernel(const mercer_job *job, const mercer_kernel *kerne
 }
 
 /* Adds |x|^2 - |features|^2 over each sample's lines, with |x| taken in the kernel's space. */
-static void add_residuals(const mercer_job *job, const mercer_kernel *kernel, mercer_points lines,
-                          mercer_array out, mercer_real *novelty) {
-    size_t per_sample = lines.values.rows / out.rows;
+MERCER_NOINLINE static void add_residuals(const mercer_job *job, const mercer_kernel *kernel,
+                                          const mercer_points *all_lines, const mercer_array *out,
+                                          mercer_real *novelty) {
+    mercer_points lines = *all_lines;
+    size_t per_sample = lines.values.rows / out->rows;
     if (kernel->type == MERCER_KERNEL_DEFAULT && per_sample > 1) { /* one long sum is quicker */
         lines.values = mercer_reshaped(lines.values, per_sample * lines.values.cols);
         per_sample = 1;
     }
-    for (size_t i = 0; i < out.rows; i++) {
-        novelty[i] -= mercer_row_squares(job, out, i);
+    for (size_t i = 0; i < out->rows; i++) {
+        novelty[i] -= mercer_row_squares(job, *out, i);
         for (size_t line = 0; line < per_sample; line++)
             novelty[i] += mercer_self_kernel(job, kernel, lines, i * per_sample + line);
     }
@@ -112,70 +114,101 @@ static void subtract_row(mercer_job *job, mercer_array from, mercer_array row) {
         mercer_blend(job, from, 1, mercer_repeated(row, from.rows), -1);
 }
 
-/* Returns the lines less the centre. */
-static mercer_points map_linear(mercer_job *job, const mercer_step *step, mercer_points lines,
-                                mercer_array out) {
-    if (step->centre.rows > 0) {
-        /* The wider type, so that a large offset goes before any rounding. */
-        const mercer_type type = lines.values.type == MERCER_F64 ? MERCER_F64 : out.type;
-        const mercer_array centred = mercer_take_array(job, out.rows, lines.values.cols, type);
-        mercer_blend(job, centred, 0, lines.values, lines.unit);
-        subtract_row(job, centred, step->centre);
-        lines = (mercer_points){centred, 1};
-    }
-    mercer_product(job, lines.unit, lines.values, step->weights, 0, out, MERCER_FILL_ALL);
-    return lines;
+/* A linear or kernel step at work. `out` has a row for each line. */
+typedef struct {
+    mercer_points lines;
+    mercer_array out;
+    mercer_array sums; /* `out`, or room for one more column if the step has a mean row */
+} map_work;
+
+MERCER_NOINLINE static void map_begin(mercer_job *job, const mercer_step *step,
+                                      const mercer_batch *in, const mercer_batch *out,
+                                      map_work *work) {
+    work->out = out->width ? mercer_reshaped(out->values, out->width) : out->values;
+    work->lines = mercer_lines(job, *in, step->axis);
+    work->sums = work->out;
+    if (step_has_mean_row(step))
+        work->sums = mercer_take_array(job, work->out.rows, work->out.cols + 1, work->out.type);
 }
 
-/* sums = k(lines, anchors) weights^T. `nearest` is NULL, or gains 2 - 2 max k for each line. */
-static void weigh_kernel_values(mercer_job *job, const mercer_step *step, mercer_points lines,
-                                mercer_array sums, mercer_real *nearest) {
-    const size_t total = sums.rows, anchors = step->anchors.rows;
+/* Leaves the lines less the centre. */
+MERCER_NOINLINE static void map_linear(mercer_job *job, const mercer_step *step, map_work *work) {
+    mercer_points *const lines = &work->lines;
+    if (step->centre.rows > 0) {
+        /* The wider type, so that a large offset goes before any rounding. */
+        const mercer_type type = lines->values.type == MERCER_F64 ? MERCER_F64 : work->out.type;
+        const mercer_array centred =
+            mercer_take_array(job, work->out.rows, lines->values.cols, type);
+        mercer_blend(job, centred, 0, lines->values, lines->unit);
+        subtract_row(job, centred, step->centre);
+        *lines = (mercer_points){centred, 1};
+    }
+    mercer_product(job, lines->unit, lines->values, step->weights, 0, work->out, MERCER_FILL_ALL);
+}
+
+/* k = k(lines, anchors), for as many lines as it has rows. */
+MERCER_NOINLINE static void make_kernel_values(mercer_job *job, const mercer_step *step,
+                                               const map_work *work, size_t first,
+                                               const mercer_array *k) {
+    mercer_points lines = work->lines;
+    lines.values.rows = k->rows;
+    if (first > 0)
+        lines.values.data = mercer_at(lines.values, first, 0);
+    mercer_kernel_matrix(job, &step->kernel, lines, mercer_anchor_points(step), *k,
+                         MERCER_FILL_ALL);
+}
+
+/* Those lines' sums = k weights^T. `nearest` is NULL, or gains 2 - 2 max k for each line. */
+MERCER_NOINLINE static void weigh_kernel_values(mercer_job *job, const mercer_step *step,
+                                                const map_work *work, size_t first,
+                                                const mercer_array *k, mercer_real *nearest) {
+    mercer_product(job, 1, *k, step->weights, 0, mercer_rows(work->sums, first, k->rows),
+                   MERCER_FILL_ALL);
+    for (size_t i = 0; nearest && i < k->rows && mercer_live(job); i++)
+        nearest[first + i] += 2 - 2 * mercer_row_moments(job, *k, i).largest;
+}
+
+static void sum_kernel_values(mercer_job *job, const mercer_step *step, const map_work *work,
+                              mercer_real *nearest) {
+    const size_t total = work->sums.rows, anchors = step->anchors.rows;
+    const mercer_type type = work->sums.type;
     const size_t block =
         job->thrift != MERCER_THRIFT_NONE
             ? KERNEL_THRIFTY_LINES
-            : mercer_max(KERNEL_BLOCK_LINES,
-                         KERNEL_BLOCK_BYTES / mercer_type_size(sums.type) / anchors);
-    mercer_array k = mercer_take_array(job, mercer_min(block, total), anchors, sums.type);
+            : mercer_max(KERNEL_BLOCK_LINES, KERNEL_BLOCK_BYTES / mercer_type_size(type) / anchors);
+    mercer_array k = mercer_take_array(job, mercer_min(block, total), anchors, type);
     for (size_t first = 0; first < (mercer_live(job) ? total : 1); first += block) {
         k.rows = mercer_min(block, total - first);
-        mercer_kernel_matrix(job, &step->kernel,
-                             (mercer_points){mercer_rows(lines.values, first, k.rows), lines.unit},
-                             mercer_anchor_points(step), k, MERCER_FILL_ALL);
-        mercer_product(job, 1, k, step->weights, 0, mercer_rows(sums, first, k.rows),
-                       MERCER_FILL_ALL);
-        for (size_t i = 0; nearest && i < k.rows && mercer_live(job); i++)
-            nearest[first + i] += 2 - 2 * mercer_row_moments(job, k, i).largest;
+        make_kernel_values(job, step, work, first, &k);
+        weigh_kernel_values(job, step, work, first, &k, nearest);
     }
 }
 
-static void map_kernel(mercer_job *job, const mercer_step *step, mercer_points lines,
-                       mercer_array out, mercer_real *novelty) {
-    const bool mean_row = step_has_mean_row(step);
-    const mercer_array sums =
-        mean_row ? mercer_take_array(job, out.rows, out.cols + 1, out.type) : out;
-    weigh_kernel_values(job, step, lines, sums,
-                        step->novelty == MERCER_NOVELTY_NEAREST ? novelty : NULL);
-    subtract_row(job, sums, step->centre);
-    if (!mean_row)
+MERCER_NOINLINE static void centre_kernel_sums(mercer_job *job, const mercer_step *step,
+                                               const map_work *work, mercer_real *novelty) {
+    subtract_row(job, work->sums, step->centre);
+    if (!step_has_mean_row(step))
         return;
     /* |x - mean|^2 = k(x, x) - 2 (mean k(x, anchors) - half the mean of the Gram matrix). */
-    mercer_copy(job, out, mercer_cols(sums, 0, out.cols));
-    for (size_t i = 0; novelty && i < out.rows && mercer_live(job); i++)
-        novelty[i] -= 2 * mercer_get(sums, i, out.cols);
+    mercer_copy(job, work->out, mercer_cols(work->sums, 0, work->out.cols));
+    for (size_t i = 0; novelty && i < work->out.rows && mercer_live(job); i++)
+        novelty[i] -= 2 * mercer_get(work->sums, i, work->out.cols);
 }
 
-static void step_map(mercer_job *job, const mercer_step *step, mercer_batch in, mercer_batch out,
-                     mercer_real *novelty) {
+static void step_map(mercer_job *job, const mercer_step *step, const mercer_batch *in,
+                     const mercer_batch *out, mercer_real *novelty) {
     const size_t mark = mercer_mark(job);
-    const mercer_array per_line = out.width ? mercer_reshaped(out.values, out.width) : out.values;
-    mercer_points lines = mercer_lines(job, in, step->axis);
-    if (step->kind == MERCER_STEP_LINEAR)
-        lines = map_linear(job, step, lines, per_line);
-    else
-        map_kernel(job, step, lines, per_line, novelty);
+    map_work work;
+    map_begin(job, step, in, out, &work);
+    if (step->kind == MERCER_STEP_LINEAR) {
+        map_linear(job, step, &work);
+    } else {
+        sum_kernel_values(job, step, &work,
+                          step->novelty == MERCER_NOVELTY_NEAREST ? novelty : NULL);
+        centre_kernel_sums(job, step, &work, novelty);
+    }
     if (novelty && step->novelty == MERCER_NOVELTY_RESIDUAL && mercer_live(job))
-        add_residuals(job, &step->kernel, lines, out.values, novelty);
+        add_residuals(job, &step->kernel, &work.lines, &out->values, novelty);
     mercer_release(job, mark);
 }
 
@@ -190,5 +223,5 @@ void mercer_step_write(mercer_job *job, const mercer_step *step, mercer_batch in
         mercer_perturb_images(job, step, in, out);
     else
 #endif
-        step_map(job, step, in, out, novelty);
+        step_map(job, step, &in, &out, novelty);
 }

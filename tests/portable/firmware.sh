@@ -11,9 +11,15 @@ target='-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os'
 mkdir -p "$2"
 cd "$2"
 
-"$root/configure" --host=arm-none-eabi --disable-f64 --enable-werror \
-    CFLAGS="$target -Wdouble-promotion" >/dev/null
-make -s -j"${JOBS:-2}" lib >/dev/null
+# library NAME [CONFIGURE OPTION]
+library() (
+    mkdir -p "$1"
+    cd "$1"
+    shift
+    "$root/configure" --host=arm-none-eabi --disable-f64 --enable-werror "$@" \
+        CFLAGS="$target -Wdouble-promotion" >/dev/null
+    make -s -j"${JOBS:-2}" say=@ lib
+)
 
 # c_images NAME IMAGE...: plain PGM files as the arrays that flash.h declares.
 c_images() {
@@ -25,18 +31,26 @@ c_images() {
     echo '};'
 }
 
-# run PROGRAM: links an example with the data, runs it, and checks what it must never contain.
-run() {
+# build PROGRAM LIBRARY: links an example with the data, and checks what it must never contain.
+build() {
     # shellcheck disable=SC2086
     arm-none-eabi-gcc $target -std=c11 -Wall -Wextra -Wconversion -Werror -fdata-sections \
-        -Iout/include -I"$examples" "$examples/$1.c" "$examples/board.c" images.c people.c \
-        out/libmercer.a -lm --specs=nano.specs -nostartfiles -T "$examples/board.ld" \
+        -I"$2/out/include" -I"$examples" "$examples/$1.c" "$examples/board.c" images.c people.c \
+        "$2/out/libmercer.a" -lm --specs=nano.specs -nostartfiles -T "$examples/board.ld" \
         -Wl,--gc-sections,-Map="$1.map" -o "$1.elf"
     arm-none-eabi-nm "$1.elf" >symbols
     ! grep -E 'malloc|sbrk' symbols || fail "$1 links a heap"
     ! grep -E '__aeabi_(d[a-z0-9]+|[a-z]+2d)$' symbols || fail "$1 links double arithmetic"
+}
+
+boot() {
     timeout 120 qemu-system-arm -M mps2-an386 -semihosting -nic none -display none \
-        -kernel "$1.elf" >output 2>&1 || fail "$1: $(cat output)"
+        -kernel "$1.elf" >output 2>&1
+}
+
+run() {
+    build "$@"
+    boot "$1" || fail "$1: $(cat output)"
     grep 'known$' output >answers
 }
 
@@ -54,7 +68,7 @@ linked() {
 at_most() { [ "$2" -le "$3" ] || fail "$1 takes $2 bytes, and the limit is $3"; }
 
 show() {
-    printf '%-20s %7s %10s %7s %10s %6s\n' "$2" "$(linked "$1" .text)" "$(linked "$1" .rodata)" \
+    printf '%-28s %7s %10s %7s %10s %6s\n' "$2" "$(linked "$1" .text)" "$(linked "$1" .rodata)" \
         "${3:-$(reported model)}" "$(reported workspace)" "$(reported stack)"
 }
 
@@ -66,6 +80,10 @@ export_model() {
             "$mercer" export people.model --binary -o people.bin
     } >log 2>&1 || fail "$(cat log)"
 }
+
+library whole
+library predicting --disable-training
+library smallest --disable-filters
 
 make_images gallery 1 40 1 10
 make_images training 1 8 1 5
@@ -82,22 +100,46 @@ make_images other-frames 1 2 1 1 -v zoom=2 -v margin=4
     c_images frame frames/* other-frames/*
 } >images.c
 
-echo 'Bytes                   code  constants   model  workspace  stack'
-for method in pca kpca b2d-kpca-1 b2d-kpca-2; do
-    export_model gallery --method $method
-    run predict
-    show predict "predict $method" "$(wc -c <people.bin)"
+# predict LIBRARY METHOD [FIT OPTION]...: the device answers as the host does with the same export.
+predict() {
+    library=$1
+    shift
+    export_model gallery --method "$@"
+    run predict "$library"
+    show predict "$library: $*" "$(wc -c <people.bin)"
     "$mercer" predict people.bin probes/* strangers/* --json | verdicts | diff - answers ||
-        fail "the device and the host disagree on $method"
-    at_most "Mercer's code" "$(linked predict .text)" 24576
+        fail "the device and the host disagree on $*"
     at_most 'the workspace' "$(reported workspace)" \
         "$(sed -n 's/.*_workspace = \([0-9]*\).*/\1/p' people.c)"
-    at_most 'the stack' "$(reported stack)" 2048
-done
+}
 
-# The linker script gives every example 64 KB of RAM, and predict.c has 8 KB of workspace.
-run train
-show train 'train kpca'
+echo 'Bytes                           code  constants   model  workspace  stack'
+for method in pca kpca 'kpca --kernel poly' b2d-kpca-1 b2d-kpca-2; do
+    # shellcheck disable=SC2086
+    predict smallest $method
+    at_most "Mercer's code" "$(linked predict .text)" 24576
+    at_most 'the stack' "$(reported stack)" 2048
+    [ "$method" != kpca ] || at_most 'the workspace' "$(reported workspace)" 8192
+done
+predict whole kpca
+predict predicting auto
+
+build predict smallest
+{ ! boot predict && grep -q 'image filters' output; } || fail 'a model that needs filters was accepted'
+rm -f wide.model
+"$mercer" fit few --method pca --precision f64 -o wide.model >log 2>&1
+{
+    echo '#include <stddef.h>'
+    echo "_Alignas(8) const unsigned char people_model[] = {$(od -An -v -tu1 wide.model |
+        sed 's/[0-9][0-9]*/&,/g')};"
+    echo 'const size_t people_model_size = sizeof people_model;'
+} >people.c
+build predict smallest
+{ ! boot predict && grep -q 'needs f64' output; } || fail 'a model that needs f64 was accepted'
+
+# The linker script gives every example 64 KB of RAM.
+run train whole
+show train 'whole: train kpca'
 rm -f trained.model
 "$mercer" fit training --method kpca --dim 20 --precision f32 -o trained.model >log 2>&1
 "$mercer" predict trained.model probes/* strangers/* --json | verdicts | diff - answers ||
@@ -105,7 +147,7 @@ rm -f trained.model
 
 for method in kpca auto; do
     export_model few --method $method
-    run enrol
-    show enrol "enrol $method"
+    run enrol whole
+    show enrol "whole: enrol $method"
     printf '%s known\n' newcomer p01 p02 | diff - answers || fail "enrolling in $method went wrong"
 done

@@ -2,7 +2,7 @@
 #include "board.h"
 #include "flash.h"
 
-static unsigned char workspace[8 * 1024];
+static unsigned char workspace[12 * 1024];
 static mercer_context context = {.workspace = workspace, .workspace_size = sizeof workspace};
 
 int main(void) {
