@@ -45,7 +45,7 @@ static void draw_bar(const char *step, size_t done, size_t total, double seconds
         snprintf(line, sizeof line, "[%-*.*s] %3.0f%%  %.0f s  %s", length, (int)(share * length),
                  full, 100 * share, seconds, step);
     } else {
-        snprintf(line, sizeof line, "%.0f s  %s %zu", seconds, step, done);
+        snprintf(line, sizeof line, "%.0f s  %s, step %zu", seconds, step, done);
     }
     /* Padding covers what is left of a longer line, and needs no escape sequence. */
     display.shown_columns = fprintf(stderr, "\r%-*s", display.shown_columns, line) - 1;
@@ -68,6 +68,6 @@ bool cli_progress(void *user, const char *step, size_t done, size_t total) {
     else if (seconds >= LINE_INTERVAL && total)
         fprintf(stderr, "%.0f s: %s, %zu of %zu\n", seconds, step, done, total);
     else if (seconds >= LINE_INTERVAL)
-        fprintf(stderr, "%.0f s: %s, %zu\n", seconds, step, done);
+        fprintf(stderr, "%.0f s: %s, step %zu\n", seconds, step, done);
     return true;
 }
