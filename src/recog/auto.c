@@ -8,7 +8,7 @@ enum {
     AUTO_LEAST_SIDE = 8,      /* smaller images have too few pixels to take gradients of */
     AUTO_MOST_EXACT = 3000,   /* samples; an exact fit takes n^2 memory and n^3 time */
     AUTO_LANDMARKS = 2000,    /* beyond that */
-    AUTO_COSINE_CLASSES = 10, /* with fewer, too many strangers point the same way as a class */
+    AUTO_COSINE_CLASSES = 20, /* with fewer, too many strangers point the same way as a class */
 };
 
 static mercer_fit_options auto_options(const mercer_fitting *fitting, mercer_choice choice) {

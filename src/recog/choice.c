@@ -164,7 +164,7 @@ static mercer_real choice_lead(const choice_contest *contest, size_t wins, size_
     return (mercer_real)wins - (mercer_real)losses - (chance < third ? chance : third);
 }
 
-/* Twice the geometric mean distance to a nearest neighbour, as a width of at most 1/4. Unlike the
+/* Four times the geometric mean distance to a nearest neighbour, as a width of at most 1/4. Unlike the
  * default sigma, it is not set by a few outliers. */
 static mercer_real choice_spacing(const mercer_job *job, const choice_contest *contest) {
     const mercer_array squares = contest->distances;
@@ -177,7 +177,7 @@ static mercer_real choice_spacing(const mercer_job *job, const choice_contest *c
         }
         logs += REAL_MATH(log)(least / contest->variance) / (mercer_real)squares.rows;
     }
-    return REAL_MATH(fmin)(2 * REAL_MATH(exp)(logs / 2), REAL(0.25));
+    return REAL_MATH(fmin)(4 * REAL_MATH(exp)(logs / 2), REAL(0.25));
 }
 
 static mercer_choice choice_of(unsigned features, size_t setting) {

@@ -269,6 +269,15 @@ static void set_guard(base_survey survey, mercer_real false_accept, mercer_verdi
     limits->guard = reach * reach;
 }
 
+/* The threshold for few classes, as a share of the distance between them. kfd puts c classes at the
+ * corners of a simplex and strangers near its centre, sqrt((c - 1) / 2c) of an edge away. */
+static mercer_real few_class_share(const mercer_fitting *fitting) {
+    const mercer_real classes = (mercer_real)fitting->current.class_count;
+    const bool simplex = strcmp(fitting->options.method, "kfd") == 0 &&
+                         fitting->options.metric == MERCER_METRIC_EUCLIDEAN;
+    return simplex ? REAL(0.7) * REAL_MATH(sqrt)((classes - 1) / (2 * classes)) : 1;
+}
+
 static void settle_novelty(const mercer_job *job, const mercer_fitting *fitting, base_survey survey,
                            mercer_verdict_limits *limits) {
     const mercer_step *last = &fitting->chain.steps[fitting->chain.count - 1];
@@ -307,6 +316,7 @@ mercer_verdict_limits mercer_calibrate(mercer_job *job, const mercer_labelled *s
         list_other_class(job, fitting, every_nth(gallery, stride), stride, gallery, &list);
         limits.threshold = samples->class_count > 1 ? distance_quantile(list, REAL(0.5))
                                                     : distance_quantile(list, 1) * REAL(1.5);
+        limits.threshold *= few_class_share(fitting);
         if (mercer_live(job))
             set_guard(survey, fitting->options.false_accept, &limits);
     } else {
