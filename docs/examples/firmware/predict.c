@@ -2,7 +2,8 @@
 #include "board.h"
 #include "flash.h"
 
-static unsigned char workspace[12 * 1024];
+/* `mercer export` prints what a model needs. Kernel PCA on whole images needs under 3 KB. */
+static unsigned char workspace[32 * 1024];
 static mercer_context context = {.workspace = workspace, .workspace_size = sizeof workspace};
 
 int main(void) {
