@@ -144,8 +144,10 @@ class Score(c.Structure):
     _fields_ = _fields(
         dim=c.c_size_t,
         outcomes=c.c_void_p,
+        choices=c.c_void_p,
         errors=c.c_size_t,
         total=c.c_size_t,
+        folds=c.c_size_t,
         mean_distance=c.c_double,
     )
 
