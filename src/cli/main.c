@@ -6,8 +6,9 @@
 
 /* In the order of --help. */
 static const cli_command *const commands[] = {
-    &cli_fit,  &cli_predict, &cli_enroll,  &cli_remove, &cli_transform, &cli_reconstruct,
-    &cli_show, &cli_export,  &cli_convert, &cli_gram,   &cli_eigen,     &cli_info,
+    &cli_fit,         &cli_predict, &cli_enroll, &cli_remove, &cli_transform,
+    &cli_reconstruct, &cli_eval,    &cli_show,   &cli_export, &cli_convert,
+    &cli_gram,        &cli_eigen,   &cli_info,   &cli_demo,   &cli_reproduce,
 };
 
 static const cli_command *find_command(const cli_session *session, const char *name) {
