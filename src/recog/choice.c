@@ -164,8 +164,8 @@ static mercer_real choice_lead(const choice_contest *contest, size_t wins, size_
     return (mercer_real)wins - (mercer_real)losses - (chance < third ? chance : third);
 }
 
-/* Four times the geometric mean distance to a nearest neighbour, as a width of at most 1/4. Unlike the
- * default sigma, it is not set by a few outliers. */
+/* Four times the geometric mean distance to a nearest neighbour, as a width of at most 1/4. Unlike
+ * the default sigma, it is not set by a few outliers. */
 static mercer_real choice_spacing(const mercer_job *job, const choice_contest *contest) {
     const mercer_array squares = contest->distances;
     mercer_real logs = 0;

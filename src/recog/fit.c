@@ -1,5 +1,6 @@
 #include "recog/fit.h"
 
+#include "recog/front.h"
 #include "recog/metric.h"
 
 void mercer_fit_contents(mercer_job *job, const mercer_labelled *samples,
@@ -17,9 +18,14 @@ void mercer_fit_contents(mercer_job *job, const mercer_labelled *samples,
         (labelled && samples->class_count < MERCER_LEAST_CALIBRATED))
         base = mercer_fitted_base(job, &fitting);
 
+    /* An export is refitted to features, of which only the old model knows the source. */
+    const mercer_real apart =
+        samples->batch.width ? mercer_front_apart(fitting.options.features, samples->batch)
+                             : mercer_front_apart(contents->resolved.features, contents->samples);
+
     contents->resolved = fitting.options;
     contents->chain = fitting.chain;
-    contents->limits = labelled ? mercer_calibrate(job, samples, &fitting, gallery, base)
+    contents->limits = labelled ? mercer_calibrate(job, samples, &fitting, gallery, base, apart)
                                 : (mercer_verdict_limits){0};
     contents->samples = samples->batch;
     contents->base = base.values;

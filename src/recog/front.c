@@ -9,6 +9,7 @@ enum {
     FRONT_MAX_CELL = 6,
     FRONT_MAX_RADIUS = 3 * FRONT_MAX_CELL / 2,
     FRONT_MAX_TAPS = 2 * FRONT_MAX_RADIUS + 1,
+    FRONT_BAND = 16, /* rows that are blurred across at a time */
     FRONT_WORK_PER_PIXEL = 400
 };
 
@@ -18,6 +19,10 @@ enum {
 #define FRONT_DETAIL_LEVEL 68.0F
 #define FRONT_ILLUMINATION_LEVEL 48.0F
 #define FRONT_PIXEL_LEVEL 240.0F
+
+/* On faces and on objects, at any size, fewer than 5% of pairs from different classes were nearer
+ * than this share of the gradients' length. */
+#define FRONT_APART 0.45F
 
 typedef struct {
     size_t shrink;        /* source pixels per working pixel, each way */
@@ -36,7 +41,7 @@ typedef struct {
     float *image, *fine, *band; /* planes */
     float *line;                /* a source row, or a padded working row */
     float *directions;          /* of one row: orientations x width */
-    float *sums, *turned;       /* (rows x orientations) x width, and its transpose */
+    float *sums, *turned;       /* (rows x orientations) x width, and its transpose; or two bands */
 } front_scratch;
 
 typedef struct {
@@ -88,6 +93,15 @@ mercer_batch mercer_front_shape(const mercer_step *step, mercer_batch in, mercer
     return mercer_batch_of(mercer_dense(NULL, in.values.rows, length, MERCER_U8), 0, 0);
 }
 
+mercer_real mercer_front_apart(unsigned features, mercer_batch images) {
+    if (!(features & MERCER_FEATURES_GRADIENTS))
+        return 0;
+    const front_grid grid = front_grid_of(images);
+    const float levels =
+        FRONT_SHAPE_LEVEL * FRONT_SHAPE_LEVEL + FRONT_DETAIL_LEVEL * FRONT_DETAIL_LEVEL;
+    return FRONT_APART * sqrtf(levels * (float)front_histogram_length(&grid)) / 255;
+}
+
 static void front_gaussian(const mercer_image_kernels *kernels, front_filter *filter, float sigma,
                            size_t radius) {
     const float inverse_e = 0.36787944F;
@@ -133,11 +147,12 @@ static void front_load(const front_work *work, const front_scratch *scratch, siz
         scratch->image[i] = scratch->image[i] > 0 ? scratch->image[i] : 0;
 }
 
-/* Repeats the ends of the `width` values that start at line + margin. */
-static void front_pad(float *line, size_t width, size_t margin) {
+/* Copies a row, with its first and last values repeated `margin` times. */
+static void front_pad(float *to, const float *row, size_t width, size_t margin) {
+    memcpy(to + margin, row, width * sizeof *to);
     for (size_t k = 0; k < margin; k++) {
-        line[k] = line[margin];
-        line[margin + width + k] = line[margin + width - 1];
+        to[k] = row[0];
+        to[margin + width + k] = row[width - 1];
     }
 }
 
@@ -147,14 +162,25 @@ static void front_blur(const front_work *work, const front_scratch *scratch,
     const size_t width = work->grid.width, height = work->grid.height;
     const size_t radius = filter->radius, taps = 2 * radius + 1;
     const float *sources[FRONT_MAX_TAPS];
-    for (size_t y = 0; y < height; y++) {
+    /* Down the image. Rows that reach no edge go as one run. */
+    for (size_t y = 0, run; y < height; y += run) {
+        run = y == radius && height > 2 * radius ? height - 2 * radius : 1;
         for (size_t k = 0; k < taps; k++)
             sources[k] = scratch->image + front_clamp(y + k, radius, height) * width;
-        work->kernels->combine(scratch->line + radius, sources, filter->taps, taps, width);
-        front_pad(scratch->line, width, radius);
-        for (size_t k = 0; k < taps; k++)
-            sources[k] = scratch->line + k;
-        work->kernels->combine(to + y * width, sources, filter->taps, taps, width);
+        work->kernels->combine(to + y * width, sources, filter->taps, taps, run * width);
+    }
+    /* Across it, with a band of padded rows as one run. */
+    const size_t stride = width + 2 * radius;
+    float *const padded = scratch->sums, *const blurred = scratch->turned;
+    for (size_t k = 0; k < taps; k++)
+        sources[k] = padded + k;
+    for (size_t first = 0; first < height; first += FRONT_BAND) {
+        const size_t rows = mercer_min(FRONT_BAND, height - first);
+        for (size_t y = 0; y < rows; y++)
+            front_pad(padded + y * stride, to + (first + y) * width, width, radius);
+        work->kernels->combine(blurred, sources, filter->taps, taps, rows * stride - 2 * radius);
+        for (size_t y = 0; y < rows; y++)
+            memcpy(to + (first + y) * width, blurred + y * stride, width * sizeof *to);
     }
 }
 
@@ -182,8 +208,7 @@ static void front_pool_down(const front_work *work, const front_scratch *scratch
     const size_t radius = work->pool.radius;
     memset(scratch->sums, 0, grid->rows * span * sizeof(float));
     for (size_t y = 0; y < grid->height; y++) {
-        memcpy(scratch->line + 1, plane + y * width, width * sizeof(float));
-        front_pad(scratch->line, width, 1);
+        front_pad(scratch->line, plane + y * width, width, 1);
         work->kernels->orient(scratch->directions, plane + front_clamp(y, 1, grid->height) * width,
                               scratch->line, plane + front_clamp(y + 1, 0, grid->height) * width,
                               width);
@@ -275,14 +300,16 @@ static void front_image(void *argument, size_t sample, size_t worker) {
 static front_scratch front_take_scratch(mercer_job *job, const front_grid *grid,
                                         size_t source_width) {
     const size_t area = grid->width * grid->height, span = MERCER_ORIENTATIONS * grid->width;
+    const size_t sums = mercer_max(grid->rows * span, mercer_min(FRONT_BAND, grid->height) *
+                                                          (grid->width + FRONT_MAX_TAPS));
     front_scratch scratch;
     scratch.image = mercer_take(job, area, sizeof(float));
     scratch.fine = mercer_take(job, area, sizeof(float));
     scratch.band = mercer_take(job, area, sizeof(float));
-    scratch.line = mercer_take(job, mercer_plus(source_width, FRONT_MAX_TAPS), sizeof(float));
+    scratch.line = mercer_take(job, mercer_plus(source_width, 2), sizeof(float));
     scratch.directions = mercer_take(job, span, sizeof(float));
-    scratch.sums = mercer_take(job, grid->rows * span, sizeof(float));
-    scratch.turned = mercer_take(job, grid->rows * span, sizeof(float));
+    scratch.sums = mercer_take(job, sums, sizeof(float));
+    scratch.turned = mercer_take(job, sums, sizeof(float));
     return scratch;
 }
 

@@ -13,4 +13,8 @@ mercer_batch mercer_front_shape(const mercer_step *step, mercer_batch in, mercer
 void mercer_front_apply(mercer_job *job, const mercer_step *step, mercer_batch in,
                         mercer_batch out);
 
+/* A distance between features that images of different people or objects seldom come within, or 0
+ * where none is known. Gradients have one, because their length is fixed. */
+mercer_real mercer_front_apart(unsigned features, mercer_batch images);
+
 #endif

@@ -68,7 +68,7 @@ mercer_status mercer_model_describe(mercer_context *context, const mercer_model 
             "training sample as the samples of one class are to each other",
         [MERCER_RULE_FEW_SAMPLES] =
             "too few classes to calibrate, so by a fallback rule a probe must also be nearer to a "
-            "training sample than two thirds of the distance between classes",
+            "training sample than 85% of the distance between classes",
         [MERCER_RULE_ONE_CLASS] =
             "one class cannot be calibrated, so by a fallback rule a probe must also be as near to "
             "a training sample as they are to each other"};

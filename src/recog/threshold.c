@@ -254,7 +254,8 @@ static mercer_real list_strangers(mercer_job *job, const mercer_labelled *sample
 /* ---- The rules ------------------------------------------------------------------------------- */
 
 /* Few classes span too few dimensions to keep strangers away, so the base rows decide. */
-static void set_guard(base_survey survey, mercer_real false_accept, mercer_verdict_limits *limits) {
+static void set_guard(base_survey survey, mercer_real false_accept, mercer_real apart,
+                      mercer_verdict_limits *limits) {
     const mercer_real other = distance_quantile(survey.other, false_accept);
     mercer_real reach = REAL(1.1) * distance_quantile(survey.own, REAL(0.9));
     if (survey.other.count == 0) {
@@ -266,6 +267,10 @@ static void set_guard(base_survey survey, mercer_real false_accept, mercer_verdi
         limits->rule = MERCER_RULE_FEW_CLASSES;
         reach = REAL_MATH(fmin)(other, REAL_MATH(fmax)(reach, REAL(0.4) * other));
     }
+    /* One class that varies widely would otherwise let most strangers in. */
+    if (apart > 0)
+        reach = reach > 0 ? REAL_MATH(fmin)(reach, REAL_MATH(fmax)(apart, REAL(0.8) * other))
+                          : REAL(0.75) * apart;
     limits->guard = reach * reach;
 }
 
@@ -301,7 +306,7 @@ static void settle_novelty(const mercer_job *job, const mercer_fitting *fitting,
 
 mercer_verdict_limits mercer_calibrate(mercer_job *job, const mercer_labelled *samples,
                                        const mercer_fitting *fitting, mercer_batch gallery,
-                                       mercer_batch base) {
+                                       mercer_batch base, mercer_real apart) {
     const size_t mark = mercer_mark(job), rows = gallery.values.rows;
     const size_t stride = mercer_ceil_div(rows, CALIBRATION_PROBES);
     const bool few = samples->class_count < MERCER_LEAST_CALIBRATED;
@@ -318,7 +323,9 @@ mercer_verdict_limits mercer_calibrate(mercer_job *job, const mercer_labelled *s
                                                     : distance_quantile(list, 1) * REAL(1.5);
         limits.threshold *= few_class_share(fitting);
         if (mercer_live(job))
-            set_guard(survey, fitting->options.false_accept, &limits);
+            set_guard(survey, fitting->options.false_accept,
+                      fitting->options.kernel.normalize > MERCER_NORMALIZE_NONE ? 0 : apart,
+                      &limits);
     } else {
         const mercer_real share =
             list_strangers(job, samples, fitting, held_out, stride, gallery, &list);

@@ -44,10 +44,11 @@ const mercer_step *mercer_step_holding_base(const mercer_chain *chain, size_t ro
 mercer_batch mercer_fitted_base(mercer_job *job, const mercer_fitting *fitting);
 
 /* `fitting` is a calibrating fit to labelled `samples`, and `gallery` its features as prepared for
- * the metric. `base` is needed only with few classes or when a step holds it. */
+ * the metric. `base` is needed only with few classes or when a step holds it. `apart` is 0, or a
+ * distance that base rows of different classes seldom come within. */
 mercer_verdict_limits mercer_calibrate(mercer_job *job, const mercer_labelled *samples,
                                        const mercer_fitting *fitting, mercer_batch gallery,
-                                       mercer_batch base);
+                                       mercer_batch base, mercer_real apart);
 
 /* Estimates in closed form what a PCA or KPCA fitted without its class (with one class, without
  * itself) would make of every `stride`th training row. Writes one row of `scores` for each, and
