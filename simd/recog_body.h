@@ -14,50 +14,146 @@ static void TYPED(roots)(void *to, const void *from, size_t count, bool add) {
     }
 }
 
+/* ---- project ----
+ * Lanes run over the lines, since there are too few components to fill them. */
+
+#ifndef MERCER_NO_TRAINING
+
+/* sums[j] = the sum over k of weights[first + j][k] strip[k], whose rows are two vectors. */
+INLINE void TYPED(project_group)(const mercer_projection *work, const real *strip, real *sums,
+                                 size_t first, size_t group) {
+    const void *weights[5];
+    vec low[5], high[5];
+    UNROLL
+    for (size_t j = 0; j < group; j++) {
+        const size_t row = first + j < work->count ? first + j : first;
+        weights[j] = mercer_source_at(work->weights, REAL_TYPE, row * work->length);
+        low[j] = high[j] = vzero();
+    }
+    for (size_t k = 0; k < work->length; k++, strip += 2 * LANES) {
+        const vec left = vload(strip), right = vload(strip + LANES);
+        UNROLL
+        for (size_t j = 0; j < group; j++) {
+            const vec weight = vbroadcast(mercer_source_at(weights[j], REAL_TYPE, k));
+            low[j] = vfma(weight, left, low[j]);
+            high[j] = vfma(weight, right, high[j]);
+        }
+    }
+    UNROLL
+    for (size_t j = 0; j < group; j++) {
+        vstore(sums + (first + j) * 2 * LANES, low[j] * vsplat((real)work->scale));
+        vstore(sums + (first + j) * 2 * LANES + LANES, high[j] * vsplat((real)work->scale));
+    }
+}
+
+/* strip[k][i] = element k of line first + i, for the one vector of lines that starts there. */
+INLINE void TYPED(project_gather)(mercer_type type, const mercer_projection *work, real *strip,
+                                  size_t first) {
+    const size_t length = work->length, lines = work->lines, some = TYPED(lanes_left)(first, lines);
+    const void *const image = work->image;
+    if (work->columns && some == LANES) {
+        for (size_t k = 0; k < length; k++)
+            vstore(strip + k * 2 * LANES, TYPED(fetch)(image, type, k * lines + first, LANES));
+    } else if (work->columns) {
+        for (size_t k = 0; k < length; k++)
+            vstore(strip + k * 2 * LANES, TYPED(fetch)(image, type, k * lines + first, some));
+    } else {
+        for (size_t k = 0; k < length; k += LANES) {
+            const size_t run = TYPED(lanes_left)(k, length);
+            vec square[LANES];
+            UNROLL
+            for (size_t i = 0; i < LANES; i++) {
+                const size_t at = (first + (i < some ? i : 0)) * length + k;
+                square[i] = run == LANES ? TYPED(fetch)(image, type, at, LANES)
+                                         : TYPED(fetch)(image, type, at, run);
+            }
+            vtranspose(square);
+            UNROLL
+            for (size_t i = 0; i < LANES; i++) /* a surplus lands where the sums go */
+                vstore(strip + (k + i) * 2 * LANES, square[i]);
+        }
+    }
+}
+
+static void TYPED(project)(const mercer_projection *work) {
+    const size_t count = work->count, wide = 2 * LANES;
+    const bool by_five = (count + 4) / 5 * 5 < (count + 3) / 4 * 4;
+    real *const strip = work->scratch, *const sums = strip + work->length * wide;
+    for (size_t first = 0; first < work->lines; first += wide) {
+        const size_t lines = work->lines - first < wide ? work->lines - first : wide;
+        for (size_t i = 0; i < lines; i += LANES) {
+            if (work->type == MERCER_U8)
+                TYPED(project_gather)(MERCER_U8, work, strip + i, first + i);
+            else
+                TYPED(project_gather)(REAL_TYPE, work, strip + i, first + i);
+        }
+        for (size_t j = 0; j < count; j += by_five ? 5 : 4) {
+            if (by_five)
+                TYPED(project_group)(work, strip, sums, j, 5);
+            else
+                TYPED(project_group)(work, strip, sums, j, 4);
+        }
+        TYPED(transpose)(TYPED(place)(work->out, first * count), count, sums, wide, count, lines);
+    }
+}
+
+#endif
+
 /* ---- combine ---- */
 
 #ifndef MERCER_NO_FILTERS
 
+/* Sums of the values, and of their squares. */
+typedef struct {
+    real *values, *squares;
+} TYPED(line_sums);
+
+INLINE void TYPED(combine_add)(const void *row, size_t c, size_t some, TYPED(line_sums) cols,
+                               vec *sum, vec *squares) {
+    const vec v = TYPED(fetch)(row, REAL_TYPE, c, some);
+    *sum += v;
+    *squares = vfma(v, v, *squares);
+    vstore(cols.values + c, vload(cols.values + c) + v);
+    vstore(cols.squares + c, vfma(v, v, vload(cols.squares + c)));
+}
+
+INLINE void TYPED(combine_mix)(void *row, size_t c, size_t some, TYPED(line_sums) cols,
+                               const vec factors[3]) {
+    const vec v = vfma(factors[1], vload(cols.values + c),
+                       factors[0] * TYPED(fetch)(row, REAL_TYPE, c, some));
+    TYPED(put)(row, c, vfma(factors[2], vload(cols.squares + c), v), some);
+}
+
 static void TYPED(combine)(const mercer_combination *work) {
     const size_t width = work->width, height = work->height;
-    real *const rows = work->scratch, *const square_rows = rows + height;
-    real *const cols = square_rows + height, *const square_cols = cols + width;
+    const size_t whole = width / LANES * LANES, padded = whole + LANES;
+    real *const scratch = work->scratch;
+    const TYPED(line_sums) cols = {scratch, scratch + padded};
+    const TYPED(line_sums) rows = {scratch + 2 * padded, scratch + 2 * padded + height};
+    memset(scratch, 0, 2 * padded * sizeof(real));
 
     real total = 0, square_total = 0;
     for (size_t r = 0; r < height; r++) {
+        const void *const row = TYPED(place)(work->image, r * width);
         vec sum = vzero(), squares = vzero();
-        for (size_t c = 0; c < width; c += LANES) {
-            const vec v =
-                TYPED(fetch)(work->image, REAL_TYPE, r * width + c, TYPED(lanes_left)(c, width));
-            sum += v;
-            squares = vfma(v, v, squares);
-        }
-        total += rows[r] = vsum(sum);
-        square_total += square_rows[r] = vsum(squares);
+        for (size_t c = 0; c < whole; c += LANES)
+            TYPED(combine_add)(row, c, LANES, cols, &sum, &squares);
+        if (whole < width)
+            TYPED(combine_add)(row, whole, width - whole, cols, &sum, &squares);
+        total += rows.values[r] = vsum(sum);
+        square_total += rows.squares[r] = vsum(squares);
     }
-    const vec keep = vsplat((real)work->keep);
-    const vec first = vsplat((real)work->first / (total > 0 ? total : 1));
-    const vec second = vsplat((real)work->second / (square_total > 0 ? square_total : 1));
-
-    for (size_t c = 0; c < width; c += LANES) {
-        const size_t some = TYPED(lanes_left)(c, width);
-        vec sum = vzero(), squares = vzero();
-        for (size_t r = 0; r < height; r++) {
-            const vec v = TYPED(fetch)(work->image, REAL_TYPE, r * width + c, some);
-            sum += v;
-            squares = vfma(v, v, squares);
-        }
-        TYPED(put)(cols, c, sum * first, some);
-        TYPED(put)(square_cols, c, squares * second, some);
-    }
-    for (size_t r = 0; r < height; r++) {
-        for (size_t c = 0; c < width; c += LANES) {
-            const size_t some = TYPED(lanes_left)(c, width), at = r * width + c;
-            vec v = keep * TYPED(fetch)(work->image, REAL_TYPE, at, some);
-            v = vfma(vsplat(rows[r]), TYPED(fetch)(cols, REAL_TYPE, c, some), v);
-            v = vfma(vsplat(square_rows[r]), TYPED(fetch)(square_cols, REAL_TYPE, c, some), v);
-            TYPED(put)(work->image, at, v, some);
-        }
+    const real keep = (real)work->keep, first = (real)work->first / (total > 0 ? total : 1);
+    const real second = (real)work->second / (square_total > 0 ? square_total : 1);
+    /* Last row first: a load just after a partial store that it overlaps would stall. */
+    for (size_t r = height; r-- > 0;) {
+        void *const row = TYPED(place)(work->image, r * width);
+        const vec factors[3] = {vsplat(keep), vsplat(first * rows.values[r]),
+                                vsplat(second * rows.squares[r])};
+        for (size_t c = 0; c < whole; c += LANES)
+            TYPED(combine_mix)(row, c, LANES, cols, factors);
+        if (whole < width)
+            TYPED(combine_mix)(row, whole, width - whole, cols, factors);
     }
 }
 
@@ -68,13 +164,16 @@ static void TYPED(combine)(const mercer_combination *work) {
 /* The sum of v[i] times a vector of row i, for first <= i < end. */
 INLINE vec TYPED(weigh_rows)(const real *rows, size_t stride, const real *v, size_t first,
                              size_t end) {
-    vec even = vzero(), odd = vzero();
+    vec sums[4] = {vzero(), vzero(), vzero(), vzero()};
     size_t i = first;
-    for (; i + 1 < end; i += 2) {
-        even = vfma(vsplat(v[i]), vload(rows + i * stride), even);
-        odd = vfma(vsplat(v[i + 1]), vload(rows + (i + 1) * stride), odd);
+    for (; i + 4 <= end; i += 4) {
+        UNROLL
+        for (size_t j = 0; j < 4; j++)
+            sums[j] = vfma(vsplat(v[i + j]), vload(rows + (i + j) * stride), sums[j]);
     }
-    return i < end ? vfma(vsplat(v[i]), vload(rows + i * stride), even) + odd : even + odd;
+    for (; i < end; i++)
+        sums[0] = vfma(vsplat(v[i]), vload(rows + i * stride), sums[0]);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 /* to = keep * to + scale * from, over whole vectors. */
@@ -83,15 +182,39 @@ INLINE void TYPED(mix_rows)(real *to, real keep, const real *from, real scale, s
         vstore(to + c, vfma(vsplat(scale), vload(from + c), vsplat(keep) * vload(to + c)));
 }
 
-/* Applies the reflection in row k of g to x. */
-static void TYPED(reflect_image)(const mercer_matrix_function *work, size_t k) {
+/* Applies the reflection in row k of g to the `vectors` vectors that start each row of x. */
+INLINE void TYPED(reflect_band)(const mercer_matrix_function *work, size_t k, real *x,
+                                size_t vectors) {
     const size_t n = work->order, stride = work->x_stride;
     const real *const v = (const real *)work->g + k * work->g_stride;
-    for (size_t c = 0; c < stride; c += LANES) {
-        real *const x = (real *)work->x + c;
-        const vec along = TYPED(weigh_rows)(x, stride, v, k + 1, n);
-        for (size_t i = k + 1; i < n; i++)
-            vstore(x + i * stride, vfnma(vsplat(v[i]), along, vload(x + i * stride)));
+    vec along[4] = {vzero(), vzero(), vzero(), vzero()};
+    for (size_t i = k + 1; i < n; i++) {
+        UNROLL
+        for (size_t c = 0; c < vectors; c++)
+            along[c] = vfma(vsplat(v[i]), vload(x + i * stride + c * LANES), along[c]);
+    }
+    for (size_t i = k + 1; i < n; i++) {
+        const vec factor = vsplat(v[i]);
+        UNROLL
+        for (size_t c = 0; c < vectors; c++) {
+            real *const at = x + i * stride + c * LANES;
+            vstore(at, vfnma(factor, along[c], vload(at)));
+        }
+    }
+}
+
+/* x = Q^T x, or Q x. */
+static void TYPED(reflect_image)(const mercer_matrix_function *work, bool back) {
+    const size_t count = work->order - 1, vectors = work->x_stride / LANES;
+    for (size_t turn = 0; turn < count; turn++) {
+        const size_t k = back ? count - 1 - turn : turn;
+        size_t c = 0;
+        for (; c + 4 <= vectors; c += 4)
+            TYPED(reflect_band)(work, k, (real *)work->x + c * LANES, 4);
+        for (; c + 2 <= vectors; c += 2)
+            TYPED(reflect_band)(work, k, (real *)work->x + c * LANES, 2);
+        if (c < vectors)
+            TYPED(reflect_band)(work, k, (real *)work->x + c * LANES, 1);
     }
 }
 
@@ -132,35 +255,61 @@ static real TYPED(reflect_gram)(const mercer_matrix_function *work, size_t k, re
 }
 
 typedef struct {
-    real *diagonal, *off; /* of T */
-    real *inverse_pivots, *row;
-    real *solution, *sum; /* each the size of x */
+    real *row;
+    real *forward, *sum;      /* MERCER_POLE_GROUP vectors for each row of x, and one */
+    real *diagonal, *off;     /* of T */
+    real *factors, *inverses; /* L[i + 1][i], and weight / D[i], at [i][pole] */
 } TYPED(function_space);
 
-/* sum += weight (T + pole I)^-1 x, by L D L^T. */
-static void TYPED(add_pole)(const mercer_matrix_function *work, TYPED(function_space) space,
-                            real pole, real weight) {
-    const size_t n = work->order, stride = work->x_stride;
-    const real *const x = work->x;
-    real *const y = space.solution;
-    real factor = 0;
-    for (size_t i = 0; i < n; i++) {
-        const real pivot = space.diagonal[i] + pole - (i > 0 ? factor * space.off[i - 1] : 0);
-        space.inverse_pivots[i] = 1 / (pivot > pole ? pivot : pole); /* less only by rounding */
-        const real *const above = i > 0 ? y + (i - 1) * stride : x;
-        for (size_t c = 0; c < stride; c += LANES)
-            vstore(y + i * stride + c,
-                   vfnma(vsplat(factor), vload(above + c), vload(x + i * stride + c)));
-        factor = space.off[i] * space.inverse_pivots[i];
-    }
-    for (size_t i = n; i-- > 0;) {
-        const real *const below = i + 1 < n ? y + (i + 1) * stride : x;
-        const vec off = vsplat(space.off[i]), inverse = vsplat(space.inverse_pivots[i]);
-        for (size_t c = 0, at = i * stride; c < stride; c += LANES, at += LANES) {
-            const vec solved = vfnma(off, vload(below + c), vload(y + at)) * inverse;
-            vstore(y + at, solved);
-            vstore(space.sum + at, vfma(vsplat(weight), solved, vload(space.sum + at)));
+/* T + pole I = L D L^T, for every pole. */
+static void TYPED(factor_poles)(const mercer_matrix_function *work, TYPED(function_space) space) {
+    const size_t count = work->f.count;
+    for (size_t j = 0; j < count; j += LANES) {
+        const size_t some = TYPED(lanes_left)(j, count);
+        const mercer_type wide = sizeof(mercer_real) == 8 ? MERCER_F64 : MERCER_F32;
+        const vec poles = vmax(TYPED(fetch)(work->f.poles, wide, j, some), vsplat(FLT_MIN));
+        const vec weights = TYPED(fetch)(work->f.weights, wide, j, some);
+        vec taken = vzero();
+        for (size_t i = 0; i < work->order; i++) { /* a pivot is below its pole only by rounding */
+            const vec inverse = vsplat(1) / vmax(vsplat(space.diagonal[i]) + poles - taken, poles);
+            const vec factor = vsplat(space.off[i]) * inverse;
+            TYPED(put)(space.factors, i * count + j, factor, some);
+            TYPED(put)(space.inverses, i * count + j, weights * inverse, some);
+            taken = factor * vsplat(space.off[i]);
         }
+    }
+}
+
+/* sum += weight (T + pole I)^-1 x for a group of poles, whose recurrences hide each other's
+ * latency, and one vector of each row of x. */
+static void TYPED(add_poles)(const mercer_matrix_function *work, TYPED(function_space) space,
+                             const real *x, size_t first) {
+    enum { GROUP = MERCER_POLE_GROUP };
+    const size_t n = work->order, count = work->f.count, stride = work->x_stride;
+    vec carried[GROUP];
+    UNROLL
+    for (size_t j = 0; j < GROUP; j++)
+        vstore(space.forward + j * LANES, carried[j] = vload(x));
+    for (size_t i = 1; i < n; i++) {
+        const vec given = vload(x + i * stride);
+        UNROLL
+        for (size_t j = 0; j < GROUP; j++) {
+            carried[j] =
+                vfnma(vsplat(space.factors[(i - 1) * count + first + j]), carried[j], given);
+            vstore(space.forward + (i * GROUP + j) * LANES, carried[j]);
+        }
+    }
+    for (size_t i = n; i-- > 0;) { /* the last row's factors are 0 */
+        vec sum = vload(space.sum + i * LANES);
+        UNROLL
+        for (size_t j = 0; j < GROUP; j++) {
+            const size_t at = i * count + first + j;
+            carried[j] =
+                vfnma(vsplat(space.factors[at]), carried[j],
+                      vsplat(space.inverses[at]) * vload(space.forward + (i * GROUP + j) * LANES));
+            sum += carried[j];
+        }
+        vstore(space.sum + i * LANES, sum);
     }
 }
 
@@ -181,35 +330,40 @@ static void TYPED(times_tridiagonal)(const mercer_matrix_function *work,
 }
 
 static void TYPED(apply_function)(const mercer_matrix_function *work) {
-    const size_t n = work->order, row = work->g_stride, size = n * work->x_stride;
-    real *const scratch = work->scratch;
-    const TYPED(function_space)
-        space = {scratch,           scratch + row,     scratch + 2 * row,
-                 scratch + 3 * row, scratch + 4 * row, scratch + 4 * row + size};
+    const size_t n = work->order;
+    TYPED(function_space) space = {.row = work->scratch};
+    space.forward = space.row + work->g_stride;
+    space.sum = space.forward + n * MERCER_POLE_GROUP * LANES;
+    space.diagonal = space.sum + n * LANES;
+    space.off = space.diagonal + n;
+    space.factors = space.off + n;
+    space.inverses = space.factors + n * work->f.count;
     for (size_t k = 0; k < n; k++) {
-        space.diagonal[k] = ((const real *)work->g)[k * row + k];
-        space.off[k] = 0;
-        if (k + 1 < n) {
-            space.off[k] = TYPED(reflect_gram)(work, k, space.row);
-            TYPED(reflect_image)(work, k);
-        }
+        space.diagonal[k] = ((const real *)work->g)[k * work->g_stride + k];
+        space.off[k] = k + 1 < n ? TYPED(reflect_gram)(work, k, space.row) : 0;
     }
-    if (work->f.count > 0) {
-        memset(space.sum, 0, size * sizeof(real));
-        for (size_t j = 0; j < work->f.count; j++)
-            TYPED(add_pole)(work, space, (real)work->f.poles[j], (real)work->f.weights[j]);
-        memcpy(work->x, space.sum, size * sizeof(real));
+    TYPED(reflect_image)(work, false);
+    TYPED(factor_poles)(work, space);
+    for (size_t c = 0; c < work->x_stride && work->f.count > 0; c += LANES) {
+        real *const x = (real *)work->x + c;
+        memset(space.sum, 0, n * LANES * sizeof(real));
+        for (size_t first = 0; first < work->f.count; first += MERCER_POLE_GROUP)
+            TYPED(add_poles)(work, space, x, first);
+        for (size_t i = 0; i < n; i++)
+            vstore(x + i * work->x_stride, vload(space.sum + i * LANES));
     }
     for (size_t power = 0; power < work->f.whole; power++)
         TYPED(times_tridiagonal)(work, space);
-    for (size_t k = n - 1; k-- > 0;)
-        TYPED(reflect_image)(work, k);
+    TYPED(reflect_image)(work, true);
 }
 
 #endif
 
 static const mercer_recog_kernels TYPED(recog_kernels) = {
     .roots = TYPED(roots),
+#ifndef MERCER_NO_TRAINING
+    .project = TYPED(project),
+#endif
 #ifndef MERCER_NO_FILTERS
     .combine = TYPED(combine),
     .apply_function = TYPED(apply_function),

@@ -4,19 +4,34 @@
 
 #include "simd.h"
 
+/* out[i][j] = scale * (line i of the image).(row j of the weights). No array has gaps. */
+typedef struct {
+    const void *image;
+    mercer_type type; /* u8, or the table's own */
+    bool columns;     /* the lines are the image's columns, not its rows */
+    size_t lines, length;
+    const void *weights;
+    size_t count;
+    mercer_real scale;
+    void *out;
+    void *scratch; /* 2 lanes (length + count + lanes + 4) values, aligned and finite */
+} mercer_projection;
+
 /* image = keep A + first P(A) + second P(A o A), in place, where P(A)[r][c] is the sum of row r
  * times the sum of column c, over the total if that is positive. */
 typedef struct {
     void *image; /* without gaps */
     size_t width, height;
     mercer_real keep, first, second;
-    void *scratch; /* 2 (width + height) values, aligned */
+    void *scratch; /* 2 (width + height + lanes) values */
 } mercer_combination;
+
+#define MERCER_POLE_GROUP 6
 
 /* f(x) = x^whole * the sum of weights[j] / (x + poles[j]); with no poles, x^whole. */
 typedef struct {
     const mercer_real *poles, *weights; /* the poles are positive */
-    size_t count, whole;
+    size_t count, whole;                /* count is a multiple of MERCER_POLE_GROUP */
 } mercer_rational;
 
 /* x = f(g) x for a positive semi-definite g, given whole, which is destroyed. The arrays are
@@ -25,12 +40,14 @@ typedef struct {
     void *g, *x; /* order x order, and order x any */
     size_t order, g_stride, x_stride;
     mercer_rational f;
-    void *scratch; /* 2 order x_stride + 4 g_stride values */
+    void *scratch; /* order ((MERCER_POLE_GROUP + 1) lanes + 2 f.count + 2) + g_stride values,
+                      aligned */
 } mercer_matrix_function;
 
 typedef struct mercer_recog_kernels {
     /* to = sqrt(from), or to += sqrt(from). `to` may be `from`. */
     void (*roots)(void *to, const void *from, size_t count, bool add);
+    void (*project)(const mercer_projection *work);
     void (*combine)(const mercer_combination *work);
     void (*apply_function)(const mercer_matrix_function *work);
 } mercer_recog_kernels;

@@ -46,9 +46,11 @@ static inline mercer_moments mercer_row_moments(const mercer_job *job, mercer_ar
     return mercer_reals(job, MERCER_WIDE)->moments(mercer_at(a, row, 0), a.type, a.cols, 0, 1);
 }
 
-static inline mercer_real mercer_row_squares(const mercer_job *job, mercer_array a, size_t row) {
-    return mercer_row_moments(job, a, row).squares;
-}
+mercer_real mercer_row_squares(const mercer_job *job, mercer_array a, size_t row);
+
+/* to = from less one row. `to` may be from's values. */
+void mercer_subtract_centre(mercer_job *job, mercer_array to, mercer_points from,
+                            mercer_array centre);
 
 /* The numbers of these three enumerations are stored in models. */
 typedef enum {

@@ -7,7 +7,9 @@ void mercer_combine_images(mercer_job *job, const mercer_step *step, mercer_batc
     const size_t mark = mercer_mark(job);
     const mercer_real a = step->parameters[0], b = step->parameters[1], keep = 1 / (1 + a + b);
     mercer_combination work = {NULL, in.width, in.height, keep, a * keep, b * keep, NULL};
-    work.scratch = mercer_take(job, in.width + in.height, 2 * mercer_type_size(out.values.type));
+    work.scratch =
+        mercer_take(job, in.width + in.height + mercer_reals(job, out.values.type)->tiles->lanes,
+                    2 * mercer_type_size(out.values.type));
     for (size_t i = 0; i < in.values.rows && mercer_live(job); i++) {
         mercer_blend(job, mercer_rows(out.values, i, 1), 0, mercer_rows(in.values, i, 1), in.unit);
         work.image = mercer_at(out.values, i, 0);
@@ -18,7 +20,7 @@ void mercer_combine_images(mercer_job *job, const mercer_step *step, mercer_batc
 
 /* Poles lie at e^j for j up to HIGHEST_POLE, and down to where rounding in the Gram matrix would
  * swamp them. */
-enum { HIGHEST_POLE = 5, POLES_F32 = 19, POLES_F64 = 33, POLE_ROOM = POLES_F64 + 2 };
+enum { HIGHEST_POLE = 4, POLES_F32 = 3 * MERCER_POLE_GROUP, POLE_ROOM = 5 * MERCER_POLE_GROUP };
 
 /* x^exponent on [0, 1], for exponent > -1. With 0 < b < 1,
  *     x^(b - 1) = c * the integral of e^(b s) / (x + e^s) over all s,
@@ -39,7 +41,7 @@ static mercer_rational power_as_rational(mercer_real exponent, mercer_type preci
     mercer_real pole = REAL_MATH(exp)(HIGHEST_POLE), weight = REAL_MATH(exp)(b * HIGHEST_POLE);
     poles[0] = pole * (e * e - ratio) / (e - ratio);
     weights[0] = weight / pole * ratio / (e - ratio) * poles[0];
-    for (f.count = 1; f.count <= (precision == MERCER_F32 ? POLES_F32 : POLES_F64); f.count++) {
+    for (f.count = 1; f.count + 1 < (precision == MERCER_F32 ? POLES_F32 : POLE_ROOM); f.count++) {
         poles[f.count] = pole;
         weights[f.count] = weight;
         pole /= e;
@@ -72,9 +74,9 @@ void mercer_perturb_images(mercer_job *job, const mercer_step *step, mercer_batc
     const mercer_array upright = in.height > in.width ? mercer_transposed(x) : x;
     mercer_matrix_function work = {padded_g.data, x.data, order, padded_g.cols,
                                    padded_x.cols, {0},    NULL};
-    work.scratch =
-        mercer_take(job, mercer_plus(mercer_times(order, padded_x.cols), 2 * padded_g.cols),
-                    2 * mercer_type_size(type));
+    work.scratch = mercer_take(
+        job, order * ((MERCER_POLE_GROUP + 1) * lanes + 2 * POLE_ROOM + 2) + padded_g.cols,
+        mercer_type_size(type));
     mercer_real *const room = mercer_take(job, POLE_ROOM, 2 * sizeof *room);
     if (mercer_live(job))
         work.f = power_as_rational((power - 1) / 2, type, room);

@@ -160,7 +160,7 @@ static mercer_stored_array store_room(model_writer *writer, size_t rows, size_t 
     return (mercer_stored_array){rows ? start : 0, stored_count(rows), stored_count(cols), type, 0};
 }
 
-static void store_rows(const model_writer *writer, const mercer_stored_array *room, size_t first,
+static void store_rows(model_writer *writer, const mercer_stored_array *room, size_t first,
                        mercer_array from) {
     if (!writer->data || from.rows == 0)
         return;
@@ -169,6 +169,8 @@ static void store_rows(const model_writer *writer, const mercer_stored_array *ro
     mercer_copy(writer->job, to, from);
     if (to.type != from.type)
         mercer_require_finite(writer->job, to, "the model, once narrowed to f32,");
+    if (!mercer_ok(writer->job))
+        writer->data = NULL;
 }
 
 static mercer_stored_array store_array(model_writer *writer, mercer_array from) {

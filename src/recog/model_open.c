@@ -127,6 +127,7 @@ static bool stored_step_valid(const mercer_model_header *header, const mercer_st
 static bool stored_options_valid(const mercer_stored_options *options) {
     return options->method[sizeof options->method - 1] == '\0' &&
            options->metric <= MERCER_METRIC_COLUMNS &&
+           options->features < 2 * MERCER_FEATURES_ILLUMINATION &&
            options->kernel.type < MERCER_KERNEL_DISTANCE &&
            options->kernel.normalize <= MERCER_NORMALIZE_ZSCORE;
 }
@@ -138,7 +139,8 @@ static const char *model_fault_in_fields(const mercer_model_header *header) {
     if ((header->precision != MERCER_F32 && header->precision != MERCER_F64) ||
         header->rule >= MERCER_RULES || header->step_count - 1 >= MERCER_MAX_STEPS ||
         sizeof *header + header->step_count * sizeof *header->steps > header->size ||
-        !stored_options_valid(&header->requested) || !stored_options_valid(&header->resolved))
+        !stored_options_valid(&header->requested) || !stored_options_valid(&header->resolved) ||
+        header->resolved.method[0] == '\0')
         return "header";
     for (size_t i = 0; i < MERCER_COUNT(arrays); i++)
         if (!stored_array_fits(header, arrays[i]))

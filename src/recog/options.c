@@ -59,8 +59,11 @@ static void refuse_ignored(mercer_job *job, const mercer_method *method,
         if (method->traits & uses[i].trait)
             list_name(list, uses[i].name);
     list_name(list, "--mirror");
-    mercer_fail(job, MERCER_ERROR_ARGUMENT, "method %s does not take %s; it takes %s", method->name,
-                ignored, list);
+    mercer_fail(job, MERCER_ERROR_ARGUMENT, "method %s does not take %s; it takes %s%s",
+                method->name, ignored, list,
+                method->traits & MERCER_CHOOSES
+                    ? ". For the other options, name a method with --method"
+                    : "");
 }
 
 static void option_require(mercer_job *job, bool holds, const char *rule) {

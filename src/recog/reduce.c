@@ -114,8 +114,8 @@ static void reduce_dual(mercer_job *job, mercer_fitting *fitting, const mercer_k
 static mercer_array centred_band(mercer_job *job, mercer_array samples, mercer_array mean,
                                  size_t first, mercer_array band) {
     band.cols = mercer_min(band.cols, samples.cols - first);
-    mercer_copy(job, band, mercer_cols(samples, first, band.cols));
-    mercer_blend(job, band, 1, mercer_repeated(mercer_cols(mean, first, band.cols), band.rows), -1);
+    mercer_subtract_centre(job, band, (mercer_points){mercer_cols(samples, first, band.cols), 1},
+                           mercer_cols(mean, first, band.cols));
     return band;
 }
 

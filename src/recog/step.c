@@ -1,6 +1,7 @@
 /* The shape and the arithmetic of each kind of step. */
 #include "recog/enrich.h"
 #include "recog/front.h"
+#include "recog_kernels.h"
 
 /* Kernel values are made and used a block of lines at a time. */
 enum { KERNEL_BLOCK_BYTES = 1 << 19, KERNEL_BLOCK_LINES = 256, KERNEL_THRIFTY_LINES = 4 };
@@ -76,6 +77,27 @@ mercer_points mercer_lines(mercer_job *job, mercer_batch batch, mercer_axis axis
 
 /* ---- Linear and kernel maps ------------------------------------------------------------------ */
 
+mercer_real mercer_row_squares(const mercer_job *job, mercer_array a, size_t row) {
+    if (a.type != MERCER_U8 || a.cols > MERCER_BYTE_RUN)
+        return mercer_row_moments(job, a, row).squares;
+    uint32_t total, squares;
+    job->simd->u8->moments(mercer_at(a, row, 0), a.cols, &total, &squares);
+    return (mercer_real)squares;
+}
+
+void mercer_subtract_centre(mercer_job *job, mercer_array to, mercer_points from,
+                            mercer_array centre) {
+    if (centre.type != to.type) {
+        mercer_blend(job, to, 0, from.values, from.unit);
+        mercer_blend(job, to, 1, mercer_repeated(centre, to.rows), -1);
+    } else if (mercer_live(job)) { /* in one pass */
+        const mercer_adjustment adjustment = {.scale = from.unit, .shifts = centre.data};
+        mercer_reals(job, to.type)
+            ->stage(to.data, to.row_step, from.values.data, from.values.row_step, from.values.type,
+                    to.rows, to.cols, &adjustment);
+    }
+}
+
 mercer_real mercer_self_kernel(const mercer_job *job, const mercer_kernel *kernel,
                                mercer_points points, size_t row) {
     if (kernel->type == MERCER_KERNEL_GAUSSIAN)
@@ -94,24 +116,17 @@ mercer_real mercer_self_kernel(const mercer_job *job, const mercer_kernel *kerne
 
 /* Adds |x|^2 - |features|^2 over each sample's lines, with |x| taken in the kernel's space. */
 MERCER_NOINLINE static void add_residuals(const mercer_job *job, const mercer_kernel *kernel,
-                                          const mercer_points *all_lines, const mercer_array *out,
+                                          const mercer_points *lines, const mercer_array *out,
                                           mercer_real *novelty) {
-    mercer_points lines = *all_lines;
-    size_t per_sample = lines.values.rows / out->rows;
-    if (kernel->type == MERCER_KERNEL_DEFAULT && per_sample > 1) { /* one long sum is quicker */
-        lines.values = mercer_reshaped(lines.values, per_sample * lines.values.cols);
-        per_sample = 1;
-    }
+    const size_t per_sample = lines->values.rows / out->rows;
     for (size_t i = 0; i < out->rows; i++) {
         novelty[i] -= mercer_row_squares(job, *out, i);
-        for (size_t line = 0; line < per_sample; line++)
-            novelty[i] += mercer_self_kernel(job, kernel, lines, i * per_sample + line);
+        if (kernel->type == MERCER_KERNEL_GAUSSIAN)
+            novelty[i] += (mercer_real)per_sample;
+        else
+            for (size_t line = 0; line < per_sample; line++)
+                novelty[i] += mercer_self_kernel(job, kernel, *lines, i * per_sample + line);
     }
-}
-
-static void subtract_row(mercer_job *job, mercer_array from, mercer_array row) {
-    if (row.rows > 0)
-        mercer_blend(job, from, 1, mercer_repeated(row, from.rows), -1);
 }
 
 /* A linear or kernel step at work. `out` has a row for each line. */
@@ -139,8 +154,7 @@ MERCER_NOINLINE static void map_linear(mercer_job *job, const mercer_step *step,
         const mercer_type type = lines->values.type == MERCER_F64 ? MERCER_F64 : work->out.type;
         const mercer_array centred =
             mercer_take_array(job, work->out.rows, lines->values.cols, type);
-        mercer_blend(job, centred, 0, lines->values, lines->unit);
-        subtract_row(job, centred, step->centre);
+        mercer_subtract_centre(job, centred, *lines, step->centre);
         *lines = (mercer_points){centred, 1};
     }
     mercer_product(job, lines->unit, lines->values, step->weights, 0, work->out, MERCER_FILL_ALL);
@@ -186,7 +200,8 @@ static void sum_kernel_values(mercer_job *job, const mercer_step *step, const ma
 
 MERCER_NOINLINE static void centre_kernel_sums(mercer_job *job, const mercer_step *step,
                                                const map_work *work, mercer_real *novelty) {
-    subtract_row(job, work->sums, step->centre);
+    if (step->centre.rows > 0)
+        mercer_subtract_centre(job, work->sums, (mercer_points){work->sums, 1}, step->centre);
     if (!step_has_mean_row(step))
         return;
     /* |x - mean|^2 = k(x, x) - 2 (mean k(x, anchors) - half the mean of the Gram matrix). */
@@ -194,6 +209,36 @@ MERCER_NOINLINE static void centre_kernel_sums(mercer_job *job, const mercer_ste
     for (size_t i = 0; novelty && i < work->out.rows && mercer_live(job); i++)
         novelty[i] -= 2 * mercer_get(work->sums, i, work->out.cols);
 }
+
+#ifndef MERCER_NO_TRAINING
+/* 2D-PCA an image at a time, which spares the engine's packing. */
+static void project_images(mercer_job *job, const mercer_step *step, mercer_batch in,
+                           mercer_batch out, mercer_real *novelty) {
+    const size_t mark = mercer_mark(job);
+    const mercer_real_kernels *kernels = mercer_reals(job, out.values.type);
+    const size_t lanes = kernels->tiles->lanes, length = step->weights.cols;
+    const mercer_array scratch =
+        mercer_take_array(job, length + out.width + lanes + 4, 2 * lanes, out.values.type);
+    mercer_projection work = {.type = in.values.type,
+                              .columns = step->axis == MERCER_AXIS_COLUMNS,
+                              .lines = out.height,
+                              .length = length,
+                              .weights = step->weights.data,
+                              .count = out.width,
+                              .scale = in.unit,
+                              .scratch = scratch.data};
+    mercer_zero(job, scratch);
+    for (size_t i = 0; i < in.values.rows && mercer_live(job); i++) {
+        work.image = mercer_at(in.values, i, 0);
+        work.out = mercer_at(out.values, i, 0);
+        kernels->recog->project(&work);
+        if (novelty && step->novelty == MERCER_NOVELTY_RESIDUAL)
+            novelty[i] += mercer_self_kernel(job, &step->kernel, mercer_points_of(in), i) -
+                          mercer_row_squares(job, out.values, i);
+    }
+    mercer_release(job, mark);
+}
+#endif
 
 static void step_map(mercer_job *job, const mercer_step *step, const mercer_batch *in,
                      const mercer_batch *out, mercer_real *novelty) {
@@ -214,6 +259,13 @@ static void step_map(mercer_job *job, const mercer_step *step, const mercer_batc
 
 void mercer_step_write(mercer_job *job, const mercer_step *step, mercer_batch in, mercer_batch out,
                        mercer_real *novelty) {
+#ifndef MERCER_NO_TRAINING
+    if (step->kind == MERCER_STEP_LINEAR && step->axis != MERCER_AXIS_WHOLE &&
+        (in.values.type == MERCER_U8 || in.values.type == out.values.type)) {
+        project_images(job, step, in, out, novelty);
+        return;
+    }
+#endif
 #ifndef MERCER_NO_FILTERS
     if (step->kind == MERCER_STEP_FRONT)
         mercer_front_apply(job, step, in, out);

@@ -5,6 +5,7 @@
 enum {
     CALIBRATION_PROBES = 512, /* the most training rows that take a turn as a stranger */
     SURVEY_PROBES = 64,       /* and that are compared with the base rows */
+    CALIBRATION_LONG = 256,   /* features */
     CALIBRATION_REFITS = 3,
     /* A larger set is thinned for a refit, as long as each class keeps plenty. */
     REFIT_ROWS = 9000,
@@ -32,6 +33,16 @@ static void sort_distances(distance_list list) {
             list.values[j] = value;
         }
     }
+}
+
+/* A sample that is under two labels meets its twin, which says nothing about strangers. */
+static distance_list without_twins(distance_list list) {
+    sort_distances(list);
+    while (list.count > 0 && list.values[0] <= REAL(1e-3) * list.values[list.count - 1]) {
+        list.values++;
+        list.count--;
+    }
+    return list;
 }
 
 /* The value that a further draw falls below with this probability. Below the least of the list, the
@@ -308,7 +319,11 @@ mercer_verdict_limits mercer_calibrate(mercer_job *job, const mercer_labelled *s
                                        const mercer_fitting *fitting, mercer_batch gallery,
                                        mercer_batch base, mercer_real apart) {
     const size_t mark = mercer_mark(job), rows = gallery.values.rows;
-    const size_t stride = mercer_ceil_div(rows, CALIBRATION_PROBES);
+    /* Long features are dear to compare, and a common rate needs few strangers. */
+    const bool brief =
+        gallery.values.cols > CALIBRATION_LONG && fitting->options.false_accept >= REAL(0.04);
+    const size_t stride =
+        mercer_ceil_div(rows, brief ? CALIBRATION_PROBES / 4 : CALIBRATION_PROBES);
     const bool few = samples->class_count < MERCER_LEAST_CALIBRATED;
     mercer_verdict_limits limits = {few ? MERCER_RULE_FEW_CLASSES : MERCER_RULE_HELD_OUT, 0, 0, 0};
     distance_list list = take_distances(job, rows);
@@ -329,7 +344,7 @@ mercer_verdict_limits mercer_calibrate(mercer_job *job, const mercer_labelled *s
     } else {
         const mercer_real share =
             list_strangers(job, samples, fitting, held_out, stride, gallery, &list);
-        limits.threshold = distance_quantile(list, share);
+        limits.threshold = distance_quantile(without_twins(list), share);
     }
     /* Rounding must not make a stranger of a training sample. */
     const mercer_real least =

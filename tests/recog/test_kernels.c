@@ -22,7 +22,7 @@ static void run_enrichment(mercer_job *job, void *argument) {
         mercer_batch_of(array_of(out), e->width, height), NULL);
     if (mercer_live(job))
         assert_same_values(table_from(mercer_view_of(out)), e->expected,
-                           e->precision == MERCER_F32 ? 2e-3 : 1e-7, job->simd->name);
+                           e->precision == MERCER_F32 ? 2e-3 : 1e-6, job->simd->name);
     guarded_matrix_free(out);
 }
 
