@@ -15,15 +15,16 @@ typedef struct {
     mercer_real *values; /* of the last projected problem */
 } lanczos_run;
 
-static size_t lanczos_block(const mercer_job *job, size_t n, mercer_type type) {
-    /* While the matrix is in cache, arithmetic is the limit, and a small block needs less of it.
-     * From memory, a register's worth of vectors costs little more than one. */
+/* A small block needs the least arithmetic, and a large one the fewest passes. Passes matter when
+ * the matrix is not in cache, and they fall much only if many pairs are wanted. */
+static size_t lanczos_block(const mercer_job *job, size_t n, size_t k, mercer_type type) {
     const size_t cached_bytes = (size_t)16 << 20;
-    if (mercer_times(mercer_times(n, n), mercer_type_size(type)) / 2 <= cached_bytes)
-        return 4;
-    return job->thrift == MERCER_THRIFT_LEAST
-               ? 8
-               : mercer_max(4, mercer_reals(job, type)->tiles->lanes);
+    const bool cached =
+        mercer_times(mercer_times(n, n), mercer_type_size(type)) / 2 <= cached_bytes;
+    size_t block = 4;
+    while (!cached && block < mercer_reals(job, type)->tiles->lanes && 3 * block * block / 2 <= k)
+        block *= 2;
+    return block;
 }
 
 /* Rows of V. With memory to spare, the Gram matrices of images converge before any restart. */
@@ -47,10 +48,19 @@ static mercer_real lanczos_allowance(const lanczos_run *run) {
     return REAL_MATH(fmax)(run->tolerance, run->problem->noise / run->basis.norm);
 }
 
+/* The passes that it will take at least to shrink the residual by `factor`. On Gram matrices a pass
+ * gains about 3 block / sqrt(k) bits in the end. Others can be quicker, so the wait is limited. */
+static size_t lanczos_passes_left(const lanczos_run *run, mercer_real factor) {
+    const mercer_real bits =
+        4 * (mercer_real)run->basis.block / REAL_MATH(sqrt)((mercer_real)run->wanted);
+    return (size_t)REAL_MATH(fmin)(REAL_MATH(log2)(factor) / bits,
+                                   (mercer_real)run->problem->passes / 4);
+}
+
 /* Whether the pairs are likely to have converged, so that T is worth solving. */
 static bool lanczos_promising(lanczos_run *run) {
     const mercer_krylov *basis = &run->basis;
-    const mercer_real goal = lanczos_allowance(run) / 2;
+    const mercer_real goal = REAL(0.6) * lanczos_allowance(run);
     mercer_real coupling = 0;
     for (size_t i = 0; i < basis->block * basis->block; i++)
         coupling += REAL_MATH(fabs)(basis->coupling[i]);
@@ -59,10 +69,8 @@ static bool lanczos_promising(lanczos_run *run) {
     if (run->problem->passes < run->next_probe)
         return false;
     const mercer_real residual = mercer_krylov_probe(basis, run->slowest);
-    /* A pass seldom gains more than block + 3 bits. */
-    if (residual > goal && residual < 1)
-        run->next_probe =
-            run->problem->passes + (size_t)REAL_MATH(ilogb)(residual / goal) / (basis->block + 3);
+    if (residual > goal)
+        run->next_probe = run->problem->passes + lanczos_passes_left(run, residual / goal);
     return residual <= goal;
 }
 
@@ -210,7 +218,7 @@ void mercer_lanczos(mercer_job *job, mercer_block_apply *apply, const void *matr
     const size_t mark = mercer_mark(job), k = problem->vectors.rows, n = problem->vectors.cols;
     const mercer_type type = problem->vectors.type;
     const size_t block =
-        mercer_min(n, problem->block ? problem->block : lanczos_block(job, n, type));
+        mercer_min(n, problem->block ? problem->block : lanczos_block(job, n, k, type));
     lanczos_run run = {.basis = {.job = job, .apply = apply, .matrix = matrix, .block = block},
                        .problem = problem,
                        .tolerance = type == MERCER_F32 ? REAL(1e-5) : REAL(1e-10),
