@@ -6,6 +6,9 @@
 /* Reflectors that `transform` applies together, and rows that `multiply` reads together. */
 #define GROUP ((size_t)REGISTERS / 4)
 #define BLOCK (LANES > GROUP ? LANES : GROUP)
+/* The most terms that one accumulator takes. Sums of equal terms, as in a centred identity matrix,
+ * err in proportion to their length, for which f32 has no digits to spare. */
+#define CHAIN ((size_t)(REAL_BITS == 32 ? 64 : 4096))
 #define ROUNDOFF (REAL_BITS == 32 ? (real)FLT_EPSILON : (real)0x1p-52F)
 #define SCALAR_ROOT(x) _Generic(x, float : sqrtf, double : sqrt)(x)
 #define SCALAR_SIZE(x) _Generic(x, float : fabsf, double : fabs)(x)
@@ -23,6 +26,23 @@ INLINE size_t TYPED(lanes_before)(size_t first, size_t end) {
 /* Of the lanes that start at `first`: `before` in those that lie before `end`, else `after`. */
 INLINE vec TYPED(split_at)(size_t first, size_t end, vec before, vec after) {
     return vselect_less(vindices(), vsplat((real)(int32_t)(end - first)), before, after);
+}
+
+INLINE size_t TYPED(run_end)(size_t start, size_t run, size_t end) {
+    return end - start < run ? end : start + run;
+}
+
+/* Adds x.y, over whole vectors, to the lanes of `start`. */
+INLINE mercer_real TYPED(long_dot)(const real *x, const real *y, size_t length, vec start) {
+    mercer_real total = 0;
+    size_t j = 0;
+    do {
+        for (const size_t end = TYPED(run_end)(j, CHAIN / 4 * LANES, length); j < end; j += LANES)
+            start = vfma(vload(x + j), vload(y + j), start);
+        total += vsum(start);
+        start = vzero();
+    } while (j < length);
+    return total;
 }
 
 #include "dense_input_body.h"
@@ -55,6 +75,7 @@ static const mercer_dense_kernels TYPED(dense_kernels) = {
 
 #undef GROUP
 #undef BLOCK
+#undef CHAIN
 #undef ROUNDOFF
 #undef SCALAR_ROOT
 #undef SCALAR_SIZE

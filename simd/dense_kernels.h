@@ -32,7 +32,7 @@ typedef struct {
     mercer_real *diagonal, *off; /* off[i] couples i - 1 and i */
     mercer_real *taus;
     void *pairs; /* rows u, w, u, w... of the reflectors that the matrix has not yet seen */
-    void *sums;  /* A u in parts: a row that all chunks share, then one for each chunk */
+    void *sums;  /* A u in parts: a row that all chunks share, then two for each chunk */
 } mercer_reduction;
 
 /* A strip holds eigenvectors in its columns, which are padded to whole vectors. Its rows are

@@ -16,12 +16,9 @@ INLINE void TYPED(make_reflector)(const mercer_reduction *reduction, size_t row)
     const size_t last = row - 1, whole = last / LANES * LANES;
     const vec end = vload(x + whole);
     const vec tail = TYPED(split_at)(whole, last, end, vzero());
-    vec squares = tail * tail;
-    for (size_t j = 0; j < whole; j += LANES)
-        squares = vfma(vload(x + j), vload(x + j), squares);
 
     /* A rest far below rounding is dropped, before powers of it can underflow. */
-    const mercer_real rest = vsum(squares), entry = x[last];
+    const mercer_real rest = TYPED(long_dot)(x, x, whole, tail * tail), entry = x[last];
     const bool needed = rest > ROUNDOFF * ROUNDOFF * ROUNDOFF * ROUNDOFF;
     const mercer_real length = needed ? WITH_SIGN(SCALAR_ROOT(rest + entry * entry), entry) : 0;
     const real pivot = (real)(entry + length);
@@ -56,9 +53,10 @@ typedef struct {
     real *sums, *dots;
 } TYPED(dense_pass);
 
-/* Each entry left of the diagonal block counts twice: for its row, and for its column. */
-INLINE void TYPED(pass_rows)(const TYPED(dense_pass) pass, size_t first, size_t count,
-                             bool update) {
+/* Columns `start` to `end` - 1 of `count` rows. Each entry left of the diagonal block counts twice:
+ * for its row, and for its column. */
+INLINE void TYPED(pass_tile)(const TYPED(dense_pass) pass, size_t first, size_t count, size_t start,
+                             size_t end, bool update) {
     real *const rows = pass.matrix + first * pass.stride;
     const size_t diagonal = first / BLOCK * BLOCK;
     vec u[GROUP], old_u[GROUP], old_w[GROUP], dots[GROUP];
@@ -69,7 +67,7 @@ INLINE void TYPED(pass_rows)(const TYPED(dense_pass) pass, size_t first, size_t 
         old_w[i] = update ? vsplat(pass.old_w[first + i]) : vzero();
         dots[i] = vzero();
     }
-    for (size_t j = 0; j < diagonal + BLOCK; j += LANES) {
+    for (size_t j = start; j < end; j += LANES) {
         const vec u_j = j < diagonal ? vload(pass.u + j) : vzero();
         const vec old_u_j = update ? vload(pass.old_u + j) : vzero();
         const vec old_w_j = update ? vload(pass.old_w + j) : vzero();
@@ -89,25 +87,41 @@ INLINE void TYPED(pass_rows)(const TYPED(dense_pass) pass, size_t first, size_t 
     if (diagonal > 0) {
         UNROLL
         for (size_t i = 0; i < count; i++)
-            pass.dots[first + i] = vsum(dots[i]);
+            pass.dots[first + i] = start ? pass.dots[first + i] + vsum(dots[i]) : vsum(dots[i]);
     }
+}
+
+INLINE void TYPED(pass_rows)(const TYPED(dense_pass) pass, size_t first, size_t count,
+                             bool update) {
+    const size_t length = TYPED(whole_blocks)(first + 1), run = CHAIN * LANES;
+    for (size_t start = 0; start < length; start += run)
+        TYPED(pass_tile)(pass, first, count, start, TYPED(run_end)(start, run, length), update);
 }
 
 INLINE void TYPED(run_pass)(const mercer_reduction *reduction, size_t row, size_t chunk,
                             size_t first, size_t last, bool update) {
     const size_t stride = reduction->stride, count = update ? GROUP / 2 : GROUP;
-    real *const matrix = reduction->matrix, *const sums = reduction->sums;
+    real *const matrix = reduction->matrix, *const dots = reduction->sums;
+    real *const total = dots + (2 * chunk + 1) * stride, *const part = total + stride;
     const real *const pair = reduction->pairs;
-    const TYPED(dense_pass) pass = {matrix, stride,        matrix + row * stride,
-                                    pair,   pair + stride, sums + (chunk + 1) * stride,
-                                    sums};
-    for (size_t j = 0; j < TYPED(whole_blocks)(row); j += LANES)
-        vstore(pass.sums + j, vzero());
-    size_t i = first;
-    for (; i + count <= last; i += count)
-        TYPED(pass_rows)(pass, i, count, update);
-    for (; i < last; i++)
-        TYPED(pass_rows)(pass, i, 1, update);
+    TYPED(dense_pass)
+    pass = {matrix, stride, matrix + row * stride, pair, pair + stride, total, dots};
+    for (size_t j = 0; j < TYPED(whole_blocks)(row); j += LANES) {
+        vstore(total + j, vzero());
+        if (last - first > CHAIN)
+            vstore(part + j, vzero());
+    }
+    for (size_t i = first; i < last; pass.sums = part) {
+        const size_t end = TYPED(run_end)(i, CHAIN, last);
+        for (; i + count <= end; i += count)
+            TYPED(pass_rows)(pass, i, count, update);
+        for (; i < end; i++)
+            TYPED(pass_rows)(pass, i, 1, update);
+        for (size_t j = 0; pass.sums == part && j < TYPED(whole_blocks)(end); j += LANES) {
+            vstore(total + j, vload(total + j) + vload(part + j));
+            vstore(part + j, vzero());
+        }
+    }
 }
 
 static void TYPED(dense_multiply)(const mercer_reduction *reduction, size_t row, size_t chunk,
@@ -121,12 +135,9 @@ static void TYPED(dense_multiply)(const mercer_reduction *reduction, size_t row,
 /* Corrects p = A u for a pair that A has not yet seen. */
 INLINE void TYPED(correct_product)(real *p, const real *u, const real *pair, size_t stride,
                                    size_t length) {
-    vec with_u = vzero(), with_w = vzero();
-    for (size_t j = 0; j < length; j += LANES) {
-        with_u = vfma(vload(pair + j), vload(u + j), with_u);
-        with_w = vfma(vload(pair + stride + j), vload(u + j), with_w);
-    }
-    TYPED(subtract_pair)(p, pair, stride, vsum(with_w), vsum(with_u), length);
+    const real with_u = (real)TYPED(long_dot)(pair, u, length, vzero());
+    const real with_w = (real)TYPED(long_dot)(pair + stride, u, length, vzero());
+    TYPED(subtract_pair)(p, pair, stride, with_w, with_u, length);
 }
 
 /* w = p - (tau / 2) (p.u) u, where p = tau A u. */
@@ -139,21 +150,17 @@ INLINE void TYPED(dense_pair)(const mercer_reduction *reduction, size_t row, siz
     real *const pair = pairs + 2 * pending * stride, *const w = pair + stride;
     for (size_t j = 0; j < length; j += LANES) {
         vec sum = j < BLOCK ? vzero() : vload(sums + j);
-        for (size_t chunk = 1; chunk <= chunks; chunk++)
-            sum = sum + vload(sums + chunk * stride + j);
+        for (size_t chunk = 0; chunk < chunks; chunk++)
+            sum = sum + vload(sums + (2 * chunk + 1) * stride + j);
         vstore(w + j, sum);
     }
     for (size_t t = 0; t < pending; t++)
         TYPED(correct_product)(w, u, pairs + 2 * t * stride, stride, length);
 
     const real tau = (real)reduction->taus[row];
-    vec dot = vzero();
-    for (size_t j = 0; j < length; j += LANES) {
-        const vec p = TYPED(split_at)(j, row, vload(w + j) * vsplat(tau), vzero());
-        vstore(w + j, p);
-        dot = vfma(p, vload(u + j), dot);
-    }
-    const vec along = vsplat(tau / 2 * vsum(dot));
+    for (size_t j = 0; j < length; j += LANES)
+        vstore(w + j, TYPED(split_at)(j, row, vload(w + j) * vsplat(tau), vzero()));
+    const vec along = vsplat(tau / 2 * (real)TYPED(long_dot)(w, u, length, vzero()));
     for (size_t j = 0; j < length; j += LANES) {
         vstore(w + j, vfnma(along, vload(u + j), vload(w + j)));
         vstore(pair + j, vload(u + j));

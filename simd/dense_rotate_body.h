@@ -101,7 +101,8 @@ INLINE void TYPED(choose_angles)(const mercer_jacobi_work *work, real *matrix, s
     for (size_t p = parity; p + 1 < n; p += 2) {
         const mercer_real pivot = matrix[p * stride + p + 1], gap = d[p + 1] - d[p], upper = d[p];
         mercer_real tangent = 0;
-        if (SCALAR_SIZE(pivot) > ROUNDOFF * ROUNDOFF)
+        /* A pivot that could not change the diagonal is dropped: in a cluster, it would stall. */
+        if (SCALAR_SIZE(pivot) > ROUNDOFF * ROUNDOFF && upper + pivot != upper)
             tangent =
                 2 * pivot / (gap + WITH_SIGN(SCALAR_ROOT(gap * gap + 4 * pivot * pivot), gap));
         const mercer_real secant = SCALAR_ROOT(1 + tangent * tangent);

@@ -9,12 +9,8 @@ static void TYPED(dense_couple)(void *couplings, const mercer_reduction *reducti
         const size_t first = row / GROUP * GROUP;
         const real *const u = (const real *)reduction->matrix + row * stride;
         const real *other = (const real *)reduction->matrix + first * stride;
-        for (size_t i = first; i < row; i++, other += stride) {
-            vec dot = vzero();
-            for (size_t j = 0; j < i; j += LANES)
-                dot = vfma(vload(u + j), vload(other + j), dot);
-            to[i - first] = vsum(dot);
-        }
+        for (size_t i = first; i < row; i++, other += stride)
+            to[i - first] = (real)TYPED(long_dot)(u, other, i, vzero());
         to[row - first] = (real)reduction->taus[row];
     }
 }
@@ -40,18 +36,16 @@ static void TYPED(dense_gather)(const mercer_strip *strip, const void *rows, siz
         }
 }
 
-/* y -= sum_a c_a u_a, with c_a = tau_a (u_a.y - sum_(b < a) c_b u_a.u_b), for `count` reflectors
- * of at most `length` entries and a strip that is `width` vectors wide. */
-INLINE void TYPED(reflect_strip)(real *y, size_t width, const real *u, size_t stride, size_t count,
-                                 size_t length, const real *couplings) {
-    vec c[GROUP][MERCER_STRIP_VECTORS], entries[MERCER_STRIP_VECTORS];
+typedef vec TYPED(strip_sums)[GROUP][MERCER_STRIP_VECTORS];
+
+/* dots[a] = u_a.y over rows `start` to `end` - 1. */
+INLINE void TYPED(project_strip)(TYPED(strip_sums) dots, const real *y, size_t width, const real *u,
+                                 size_t stride, size_t count, size_t start, size_t end) {
     UNROLL
-    for (size_t a = 0; a < count; a++) {
-        UNROLL
-        for (size_t v = 0; v < width; v++)
-            c[a][v] = vzero();
-    }
-    for (size_t j = 0; j < length; j++) {
+    for (size_t i = 0; i < count * width; i++)
+        dots[i / width][i % width] = vzero();
+    for (size_t j = start; j < end; j++) {
+        vec entries[MERCER_STRIP_VECTORS];
         UNROLL
         for (size_t v = 0; v < width; v++)
             entries[v] = vload(y + (j * width + v) * LANES);
@@ -59,8 +53,25 @@ INLINE void TYPED(reflect_strip)(real *y, size_t width, const real *u, size_t st
         for (size_t a = 0; a < count; a++) {
             UNROLL
             for (size_t v = 0; v < width; v++)
-                c[a][v] = vfma(vsplat(u[a * stride + j]), entries[v], c[a][v]);
+                dots[a][v] = vfma(vsplat(u[a * stride + j]), entries[v], dots[a][v]);
         }
+    }
+}
+
+/* y -= sum_a c_a u_a, with c_a = tau_a (u_a.y - sum_(b < a) c_b u_a.u_b), for `count` reflectors
+ * of at most `length` entries and a strip that is `width` vectors wide. */
+INLINE void TYPED(reflect_strip)(real *y, size_t width, const real *u, size_t stride, size_t count,
+                                 size_t length, const real *couplings) {
+    TYPED(strip_sums) c, more;
+    vec entries[MERCER_STRIP_VECTORS];
+    size_t end = TYPED(run_end)(0, CHAIN, length);
+    TYPED(project_strip)(c, y, width, u, stride, count, 0, end);
+    for (size_t start = end; start < length; start = end) {
+        end = TYPED(run_end)(start, CHAIN, length);
+        TYPED(project_strip)(more, y, width, u, stride, count, start, end);
+        UNROLL
+        for (size_t i = 0; i < count * width; i++)
+            c[i / width][i % width] += more[i / width][i % width];
     }
     UNROLL
     for (size_t a = 0; a < count; a++) {

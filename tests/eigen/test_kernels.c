@@ -113,7 +113,7 @@ static void check_panel(const mercer_variant *variant, mercer_type type, size_t 
     known_matrix known = random_spectrum(n);
     const mercer_matrix arrays[] = {
         guarded_lower(&known, type), guarded_matrix(padded, padded, 0, type),
-        guarded_matrix(2 * n, padded, 0, type), guarded_matrix(3, padded, 0, type)};
+        guarded_matrix(2 * n, padded, 0, type), guarded_matrix(5, padded, 0, type)};
     double *numbers = new_doubles(3 * n);
     const mercer_reduction reduction = {arrays[1].data,  padded,         numbers,       numbers + n,
                                         numbers + 2 * n, arrays[2].data, arrays[3].data};

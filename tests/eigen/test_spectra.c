@@ -140,6 +140,34 @@ Test(spectra, centred_gram_matrix) {
     known_free(&known);
 }
 
+/* Its equal entries all round the same way, and so do long sums of them. */
+Test(spectra, centred_identity) {
+    static const size_t orders[] = {32, 38, 257, 700};
+    for (size_t i = 0; i < MERCER_COUNT(orders); i++) {
+        const size_t n = orders[i];
+        /* The rows of the cosine transform, with the constant one last. */
+        known_matrix known = {n, new_doubles(n * n), new_doubles(n), new_doubles(n * n)};
+        for (size_t row = 0; row < n; row++) {
+            const size_t frequency = n - 1 - row;
+            known.values[row] = frequency > 0;
+            for (size_t j = 0; j < n; j++) {
+                known.matrix[row * n + j] = (row == j) - 1 / (double)n;
+                known.vectors[row * n + j] =
+                    sqrt((frequency ? 2 : 1) / (double)n) *
+                    cos(M_PI * ((double)j + 0.5) * (double)frequency / (double)n);
+            }
+        }
+        if (n < 300)
+            expect_solved_by_all(&known, 20);
+        for (size_t v = 0; runnable_variant(v); v++) {
+            mercer_context context = context_for(runnable_variant(v));
+            expect_solved(&context, &known, 20, solver_settings[1].options, MERCER_F32);
+            mercer_context_release(&context);
+        }
+        known_free(&known);
+    }
+}
+
 enum { CLUSTERED, GRADED, LOW_RANK, SLOWLY_DECAYING, INDEFINITE, FAMILY_COUNT };
 
 static double family_value(size_t family, size_t i, size_t n, uint64_t *seed) {
