@@ -137,7 +137,8 @@ typedef struct {
 MERCER_API mercer_status mercer_get_info(mercer_context *context, mercer_info *info);
 
 /* Bytes that a call produces. Set `data` and `capacity` to supply the memory (8-byte aligned), or
- * leave them zero to have it allocated, and then call mercer_buffer_free(). */
+ * leave them zero to have it allocated, and then call mercer_buffer_free(). For a model, `data` may
+ * be the context's workspace: the call then leaves the model at the start of it. */
 typedef struct {
     void *data;
     size_t size, capacity;

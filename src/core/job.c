@@ -4,6 +4,8 @@
 #include "core/context.h"
 #include "core/numbers.h"
 
+#include <string.h>
+
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define MERCER_ASAN
@@ -83,6 +85,11 @@ void *mercer_buffer_reserve(mercer_job *job, mercer_buffer *buffer, size_t size)
     else if ((uintptr_t)buffer->data % 8)
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "the output buffer is not aligned to 8 bytes");
     return mercer_ok(job) ? buffer->data : NULL;
+}
+
+void mercer_move_to_front(mercer_job *job, const void *result, size_t size) {
+    ALLOW_MEMORY(job->memory, job->capacity);
+    memmove(job->context->workspace, result, size);
 }
 
 typedef struct {

@@ -102,6 +102,9 @@ void mercer_job_place(mercer_job *job, void *memory, size_t capacity);
  * After a later failure the public call must mercer_buffer_free() it. */
 void *mercer_buffer_reserve(mercer_job *job, mercer_buffer *buffer, size_t size);
 
+/* The last act of a live job: moves a result to the start of the caller's workspace. */
+void mercer_move_to_front(mercer_job *job, const void *result, size_t size);
+
 /* Tells the progress callback, which may cancel the job. */
 void mercer_progress(mercer_job *job, const char *step, size_t done, size_t total);
 

@@ -275,6 +275,12 @@ void mercer_contents_write(mercer_job *job, const mercer_contents *contents, mer
         return;
     store_model(&writer, contents);
     writer.data = mercer_buffer_reserve(job, out, writer.size);
-    if (writer.data)
-        store_model(&writer, contents);
+    const bool in_workspace = out && out->data && out->data == job->context->workspace;
+    if (in_workspace) /* `contents` is still there, so the model is put together behind it */
+        writer.data = mercer_take(job, writer.size, 1);
+    if (!writer.data)
+        return;
+    store_model(&writer, contents);
+    if (in_workspace)
+        mercer_move_to_front(job, writer.data, out->size);
 }

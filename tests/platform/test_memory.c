@@ -105,6 +105,28 @@ Test(memory, the_measured_workspace_suffices_and_one_byte_less_is_refused) {
     for_each_operation(check_workspace);
 }
 
+static void check_shared_buffer(const operation *op, const inputs *in, const char *title) {
+    outputs expected = {0}, got = {0};
+    mercer_context context = {.measure = true, .workspace = &got};
+    got.model.data = context.workspace;
+    cr_assert_eq(op->call(&context, in, &got), MERCER_OK, "%s: %s", title, context.message);
+    if (got.model.size == 0)
+        return;
+    context.measure = false;
+    context.workspace_size = context.workspace_least;
+    supply(&got.model, context.workspace_size);
+    context.workspace = got.model.data;
+    cr_assert_eq(op->call(&context, in, &got), MERCER_OK, "%s: %s", title, context.message);
+    outputs_exercise(in, &got);
+    run_on_heap(op, in, title, &expected);
+    cr_expect(outputs_agree(&got, &expected), "%s", title);
+    free(got.model.data);
+}
+
+Test(memory, a_model_can_end_up_in_the_workspace) {
+    for_each_operation(check_shared_buffer);
+}
+
 static void check_allocations(const operation *op, const inputs *in, const char *title) {
     for (size_t refuse = 1;; refuse++) {
         ledger book = {.refuse = refuse};

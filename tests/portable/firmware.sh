@@ -141,7 +141,7 @@ build predict smallest
 run train whole
 show train 'whole: train kpca'
 rm -f trained.model
-"$mercer" fit training --method kpca --dim 20 --precision f32 -o trained.model >log 2>&1
+"$mercer" fit training --method kpca --precision f32 -o trained.model >log 2>&1
 "$mercer" predict trained.model probes/* strangers/* --json | verdicts | diff - answers ||
     fail 'training on the device and on the host give different answers'
 

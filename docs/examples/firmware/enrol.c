@@ -4,9 +4,8 @@
 
 enum { MARGIN = 4, CROP_WIDTH = FRAME_WIDTH - 2 * MARGIN, CROP_HEIGHT = FRAME_HEIGHT - 2 * MARGIN };
 
-static _Alignas(8) unsigned char new_model[20 * 1024];
-static unsigned char workspace[36 * 1024];
-static mercer_context context = {.workspace = workspace, .workspace_size = sizeof workspace};
+static _Alignas(8) unsigned char memory[56 * 1024];
+static mercer_context context = {.workspace = memory, .workspace_size = sizeof memory};
 
 /* Crops and shrinks a frame a row at a time, as a camera delivers it. */
 static mercer_view capture(size_t frame) {
@@ -27,11 +26,18 @@ int main(void) {
 
     const char *const label = "newcomer";
     const mercer_samples newcomer = {capture(0), WIDTH, HEIGHT, &label};
-    mercer_buffer bytes = {.data = new_model, .capacity = sizeof new_model};
+    mercer_buffer bytes = {.data = memory, .capacity = sizeof memory};
+    context.measure = true;
     board_require(&context, mercer_enroll(&context, &model, &newcomer, &bytes));
-    board_require(&context, mercer_model_open(&context, bytes.data, bytes.size, &model));
+    context.measure = false;
+    board_report("workspace", context.workspace_least);
+    board_require(&context, mercer_enroll(&context, &model, &newcomer, &bytes));
     board_report("model", bytes.size);
 
+    /* The new model is at the start of the memory. A product would now write it to flash. */
+    context.workspace = memory + bytes.size;
+    context.workspace_size = sizeof memory - bytes.size;
+    board_require(&context, mercer_model_open(&context, bytes.data, bytes.size, &model));
     for (size_t frame = 0; frame < frame_count; frame++) {
         mercer_match match;
         board_require(&context, mercer_predict(&context, &model, NULL, capture(frame), &match));

@@ -3,29 +3,25 @@
 #include "flash.h"
 
 static _Alignas(8) unsigned char memory[57 * 1024];
-static mercer_context context;
+static mercer_context context = {.workspace = memory, .workspace_size = sizeof memory};
 
 int main(void) {
-    const mercer_fit_options options = {.method = "kpca", .dim = 20};
+    const mercer_fit_options options = {.method = "kpca"};
     const mercer_samples samples = {
         {training_images, training_count, PIXELS, 0, MERCER_U8}, WIDTH, HEIGHT, training_labels};
 
-    mercer_buffer bytes = {0};
+    /* One buffer serves as the workspace, and then holds the model. */
+    mercer_buffer bytes = {.data = memory, .capacity = sizeof memory};
     context.measure = true;
     board_require(&context, mercer_fit(&context, &options, &samples, &bytes));
     context.measure = false;
-    board_report("model", bytes.size);
     board_report("workspace", context.workspace_least);
-    if (bytes.size >= sizeof memory)
-        return 1;
-
-    /* The model takes the front of the memory, and the workspace the rest. */
-    bytes.data = memory;
-    bytes.capacity = bytes.size;
-    context.workspace = memory + bytes.capacity;
-    context.workspace_size = sizeof memory - bytes.capacity;
     board_require(&context, mercer_fit(&context, &options, &samples, &bytes));
+    board_report("model", bytes.size);
 
+    /* What the model leaves is the workspace from now on. */
+    context.workspace = memory + bytes.size;
+    context.workspace_size = sizeof memory - bytes.size;
     mercer_model model;
     board_require(&context, mercer_model_open(&context, bytes.data, bytes.size, &model));
     for (size_t i = 0; i < probe_count; i++) {
