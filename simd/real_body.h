@@ -36,6 +36,7 @@ INLINE void TYPED(tile_store)(void *to, vec sum, bool add) {
 #ifndef MERCER_NO_TRAINING
 #include "dense_body.h"
 #include "lanczos_body.h"
+#include "score_body.h"
 #endif
 
 #if REAL_BITS == 32 && !defined(MERCER_NO_FILTERS)
@@ -47,10 +48,6 @@ INLINE void TYPED(tile_store)(void *to, vec sum, bool add) {
 #endif
 
 #include "recog_body.h"
-
-#if __has_include("score_body.h") && !defined(MERCER_NO_TRAINING)
-#include "score_body.h"
-#endif
 
 const mercer_real_kernels TYPED(mercer_kernels) = {
     .tiles = &TYPED(tiles),
@@ -65,15 +62,13 @@ const mercer_real_kernels TYPED(mercer_kernels) = {
 #ifndef MERCER_NO_TRAINING
     .dense = &TYPED(dense_kernels),
     .lanczos = &TYPED(lanczos_kernels),
+    .score = &TYPED(score_kernels),
 #endif
 #if REAL_BITS == 32 && !defined(MERCER_NO_FILTERS)
     .image = &TYPED(image_kernels),
 #endif
 #if REAL_BITS == 32 && !defined(MERCER_NO_IO)
     .pixel = &TYPED(pixel_kernels),
-#endif
-#if __has_include("score_body.h") && !defined(MERCER_NO_TRAINING)
-    .score = &TYPED(score_kernels),
 #endif
 };
 
