@@ -39,8 +39,8 @@ enum { FACE_WIDTH = 20, FACE_HEIGHT = 24 };
 /* A PGM of a pattern that is particular to `person`, with a little noise for each `shot`. */
 void write_face(const char *path, unsigned person, unsigned shot, size_t width, size_t height);
 
-/* Writes FOLDER/pP/S.pgm for `people` from `first` on, with shots from 1. */
-void write_people(const char *folder, unsigned first, unsigned people, unsigned shots);
+/* Writes PARENT/pP/S.pgm for `people` from `first` on, with shots from 1. */
+void write_people(const char *parent, unsigned first, unsigned people, unsigned shots);
 
 /* The last command's output must be one JSON object, valid UTF-8 included, with compute_seconds. */
 void assert_json(void);
