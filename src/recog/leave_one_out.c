@@ -168,6 +168,10 @@ static void score_marked(mercer_job *job, const left_out *fold, size_t assumed) 
     mercer_release(job, mark);
 }
 
+static mercer_real rank_cut(const full_fit *full, mercer_real largest) {
+    return REAL_MATH(fmax)(REAL(1e-10) * largest, full->noise);
+}
+
 /* Finds the fold's components, and drops those that a fit would. False if it needs a refit. */
 static bool find_components(mercer_job *job, left_out *fold) {
     const full_fit *const full = fold->full;
@@ -179,7 +183,7 @@ static bool find_components(mercer_job *job, left_out *fold) {
     mercer_downdate(job, full->eigenvalues, z.data, count / (count - 1), values, fold->components);
     bool usable = true;
     if (mercer_live(job)) {
-        const mercer_real cut = REAL_MATH(fmax)(REAL(1e-10) * values[0], full->noise);
+        const mercer_real cut = rank_cut(full, values[0]);
         usable = values[0] > REAL_MATH(fmax)(LEAST_SHARE_LEFT * full->eigenvalues[0], cut);
         while (usable && values[fold->components.rows - 1] <= cut)
             fold->components.rows--;
@@ -254,6 +258,18 @@ static mercer_real rounding_level(mercer_job *job, const mercer_fitting *fitting
     return 4 * (mercer_real)(uint32_t)scores.rows * mercer_epsilon(scores.type) * largest;
 }
 
+/* Components that the full fit dropped are missing from every fold's coordinates. That matters if
+ * the spectrum runs on through the cut, and a wanted component is not far above it. */
+static bool misses_components(const full_fit *full) {
+    const mercer_real *const values = full->eigenvalues;
+    const size_t rank = full->coordinates.cols, dim = mercer_min(full->trial->options.dim, rank);
+    const mercer_real cut = rank_cut(full, values[0]);
+    const mercer_real tolerance =
+        REAL_MATH(sqrt)(REAL_MATH(sqrt)(mercer_epsilon(full->coordinates.type)));
+    return rank + 1 < full->coordinates.rows && values[rank - 1] < 1000 * cut &&
+           cut > tolerance * values[dim - 1];
+}
+
 static void downdate_folds(mercer_job *job, const mercer_trial *trial, bool *refit) {
     const mercer_labelled *const samples = &trial->plan.samples;
     const size_t mark = mercer_mark(job), count = samples->batch.values.rows;
@@ -277,10 +293,18 @@ static void downdate_folds(mercer_job *job, const mercer_trial *trial, bool *ref
     const size_t blocks = mercer_ceil_div(count, mercer_probe_block(job));
     const size_t work =
         mercer_times(mercer_times(count, rank), 64 * mercer_min(trial->options.dim, rank));
-    if (mercer_ok(job))
+    if (mercer_live(job) && misses_components(&full))
+        memset(refit, true, count * sizeof *refit);
+    else if (mercer_ok(job))
         mercer_parallel_jobs(job, mercer_min(mercer_workers(job, work), blocks), blocks,
                              leave_out_block, &full, "folds");
     mercer_release(job, mark);
+}
+
+static void refit_if_flagged(mercer_job *job, const mercer_trial *trial, const mercer_fold *fold,
+                             const void *flags) {
+    if (job->dry || ((const bool *)flags)[fold->index])
+        mercer_refit_fold(job, trial, fold, NULL);
 }
 
 bool mercer_folds_by_downdate(mercer_job *job, const mercer_trial *trial) {
@@ -294,14 +318,8 @@ bool mercer_folds_by_downdate(mercer_job *job, const mercer_trial *trial) {
     const size_t mark = mercer_mark(job);
     bool *const refit = mercer_take(job, count, sizeof *refit);
     downdate_folds(job, trial, refit);
-    for (size_t index = 0; index < (job->dry ? 1 : count) && mercer_ok(job); index++) {
-        const size_t fold_mark = mercer_mark(job);
-        if (job->dry || refit[index]) {
-            const mercer_fold fold = mercer_fold_take(job, &trial->plan, index);
-            mercer_refit_fold(job, trial, &fold, NULL);
-        }
-        mercer_release(job, fold_mark);
-    }
+    if (mercer_ok(job) && (job->dry || memchr(refit, true, count)))
+        mercer_each_fold(job, trial, refit_if_flagged, refit);
     mercer_release(job, mark);
     return true;
 }

@@ -17,6 +17,8 @@ static kernel_check *const checks[] = {
 
     check_finish,
 
+    check_score,
+
     check_image,
 
     check_engine,

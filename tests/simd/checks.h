@@ -18,6 +18,8 @@ kernel_check check_pixel;
 
 kernel_check check_image;
 
+kernel_check check_score;
+
 kernel_check check_lanczos;
 
 /* Prints a line per variant: passed, failed or skipped. Returns the number of failures. */
