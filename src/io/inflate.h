@@ -22,17 +22,17 @@ typedef struct mercer_inflater {
     size_t padding;               /* zero bits supplied past the end of the input */
     uint8_t *start, *out, *limit; /* the output so far is start..out */
     /* Moves in.next and in.end to the next piece, or returns false at the end. May be NULL. */
-    bool (*more_input)(struct mercer_inflater *inflater);
+    bool (*more_input)(struct mercer_inflater *z);
     /* Called when out > limit. Cures that, keeping a window of output, or fails the job. */
-    bool (*make_room)(struct mercer_inflater *inflater);
+    bool (*make_room)(struct mercer_inflater *z);
     void *user;
 } mercer_inflater;
 
 /* Inflates one stream, and leaves the input at the byte after it. */
-bool mercer_inflate(mercer_inflater *inflater);
+bool mercer_inflate(mercer_inflater *z);
 
 /* Takes up to 32 bits, for the headers and trailers around a stream. */
-uint32_t mercer_inflate_bits(mercer_inflater *inflater, unsigned count);
+uint32_t mercer_inflate_bits(mercer_inflater *z, unsigned count);
 
 /* Replaces the bytes of a gzip file with its contents. Other files are left alone. */
 bool mercer_gunzip(mercer_source *source);

@@ -69,8 +69,8 @@ static void inputs_append(mercer_job *job, mercer_dataset *joined, mercer_array 
     const mercer_view view = part->samples.values;
     const mercer_array from = mercer_dense(view.data, view.rows, view.cols, view.type);
     const mercer_array to = mercer_rows(all, joined->storage->names.count, view.rows);
-    if (view.rows > 0 && view.type == all.type)
-        memcpy(to.data, view.data, view.rows * view.cols * mercer_type_size(view.type));
+    if (view.type == all.type)
+        mercer_copy(job, to, from);
     else
         for (size_t row = 0; row < view.rows; row++)
             for (size_t col = 0; col < view.cols; col++)

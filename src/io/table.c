@@ -206,7 +206,7 @@ void mercer_table_close(mercer_table *table) {
 
 static bool table_is_utf8(const uint8_t *text) {
     while (*text) {
-        const size_t following = (size_t)((*text >= 0xc0) + (*text >= 0xe0) + (*text >= 0xf0));
+        const size_t following = *text >= 0xf0 ? 3 : *text >= 0xe0 ? 2 : *text >= 0xc0;
         uint32_t character = *text & (following ? 63U >> following : 255U);
         for (size_t i = 1; i <= following && text[i]; i++)
             character = character << 6 | (text[i] & 63U);

@@ -120,7 +120,8 @@ bool mercer_resizer_push(mercer_resizer *resizer, const void *row) {
         return true;
     if (resizer->next_row >= crop.top) {
         const mercer_array source = mercer_dense(row, 1, crop.left + crop.width, resizer->out.type);
-        resize_add_row(resizer, mercer_cols(source, crop.left, crop.width),
+        resize_add_row(resizer,
+                       mercer_dense(mercer_at(source, 0, crop.left), 1, crop.width, source.type),
                        resizer->next_row - crop.top);
     }
     return ++resizer->next_row == crop.top + crop.height;

@@ -124,8 +124,7 @@ Test(arrays, idx) {
 
 Test(arrays, text_as_people_save_it) {
     static const char *const files[] = {"1.5,-2\n3,40\n",
-                                        "\xef\xbb\xbf"
-                                        "1.5,-2\r\n3,40",
+                                        "\357\273\2771.5,-2\r\n3,40",
                                         "1.5,-2\r3,40\r",
                                         "1.5;-2\n3;40\n",
                                         "1,5;-2\n3;40\n",
