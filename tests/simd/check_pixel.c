@@ -20,9 +20,10 @@ static double worst_error(const uint8_t *out, mercer_block_group group, const fl
     double worst = 0;
     for (size_t y = 0; y < 8; y++)
         for (size_t x = 0; x < WIDTH; x++) {
+            const size_t block = x / 8;
             double exact = 128;
             for (size_t k = 0; k < 64; k++)
-                exact += (double)steps[k] * group[k][x / 8] * basis(k / 8, y) * basis(k % 8, x % 8);
+                exact += (double)steps[k] * group[k][block] * basis(k / 8, y) * basis(k % 8, x % 8);
             worst = fmax(worst, fabs(out[y * STRIDE + x] - fmin(fmax(exact, 0), 255)));
         }
     return worst;
