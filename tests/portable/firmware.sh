@@ -88,6 +88,7 @@ library smallest --disable-filters
 make_images gallery 1 40 1 10
 make_images training 1 8 1 5
 make_images few 1 6 1 3
+make_images fewer 1 3 1 2
 make_images probes 1 8 11 11
 make_images strangers 41 44 1 1
 make_images frames 9 9 1 1 -v zoom=2 -v margin=4
@@ -145,8 +146,9 @@ rm -f trained.model
 "$mercer" predict trained.model probes/* strangers/* --json | verdicts | diff - answers ||
     fail 'training on the device and on the host give different answers'
 
-for method in kpca auto; do
-    export_model few --method $method
+for set in few:kpca fewer:auto; do
+    method=${set#*:}
+    export_model "${set%:*}" --method "$method"
     run enrol whole
     show enrol "whole: enrol $method"
     printf '%s known\n' newcomer p01 p02 | diff - answers || fail "enrolling in $method went wrong"

@@ -11,7 +11,7 @@ SECTIONS {
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
     /* The stack comes first, so that an overflow leaves RAM instead of overwriting data. */
-    .stack (NOLOAD) : { stack_bottom = .; . += 6K; stack_top = .; } > RAM
+    .stack (NOLOAD) : { stack_bottom = .; . += 9K; stack_top = .; } > RAM
     .data : ALIGN(4) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
     data_source = LOADADDR(.data);
     .bss (NOLOAD) : ALIGN(4) { bss_start = .; *(.bss* COMMON) . = ALIGN(4); bss_end = .; } > RAM

@@ -2,7 +2,7 @@
 #include "board.h"
 #include "flash.h"
 
-static _Alignas(8) unsigned char memory[57 * 1024];
+static _Alignas(8) unsigned char memory[53 * 1024];
 static mercer_context context = {.workspace = memory, .workspace_size = sizeof memory};
 
 int main(void) {
