@@ -14,6 +14,7 @@ setup tidy-other --host=$other CC="clang --target=$other" CPPFLAGS=--target=$oth
 {
     build tidy -k tidy
     build tidy-other -k "${other_files[@]/#/tidy/}"
+    build tidy tidy/src/gram/rows.c
     clang-tidy --quiet docs/examples/firmware/*.c -- --target=thumbv7em-none-eabihf -ffreestanding \
         -std=c11 -DMERCER_NO_F64 -Isrc
 } 2>&1 | sed '/ warnings* generated\.$/d'

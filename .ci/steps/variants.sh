@@ -17,7 +17,8 @@ for compiler in \
     'x86_64-linux-gnu-gcc -march=haswell -DMERCER_NO_F64' \
     'aarch64-linux-gnu-gcc -march=armv8.2-a+dotprod -DMERCER_NO_THREADS' \
     'arm-linux-gnueabihf-gcc -mfpu=neon -DMERCER_NO_IO' \
-    'arm-none-eabi-gcc -mcpu=cortex-m4 -DMERCER_NO_F64'; do
+    'arm-none-eabi-gcc -mcpu=cortex-m4 -DMERCER_NO_F64' \
+    'arm-none-eabi-gcc -mcpu=cortex-m4 -DMERCER_NO_F64 -DMERCER_NO_FILTERS'; do
     $compiler "${strict[@]}" -c mercer.c
 done
 
@@ -31,6 +32,12 @@ without() {
 without threads pthread_
 without io 'mercer_image_read|mmap|opendir|scandir|rename'
 without heap 'pthread_|[a-z_]*alloc$|free$|f?open|[a-z]*printf|sysconf|qsort|getenv'
+
+# The linker would name any function that prediction needs and these leave out.
+for switch in training filters; do
+    setup "no-$switch" "--disable-$switch" --disable-avx512 CFLAGS=-O0 LDFLAGS=-Wl,-z,defs
+    build "no-$switch" lib
+done
 
 cd "$work/no-threads"
 build no-threads mercer out/mercer-tune

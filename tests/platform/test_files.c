@@ -6,6 +6,7 @@
 
 #include <criterion/criterion.h>
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,6 +66,14 @@ static size_t count_entries(const char *path) {
 /* A call that also releases its result. */
 typedef mercer_status file_call(mercer_context *context, const char *path);
 
+static mercer_status write_matrix(mercer_context *context, const char *path) {
+    return mercer_matrix_write(context, path, inputs_probes(in));
+}
+
+static mercer_status save_model(mercer_context *context, const char *path) {
+    return mercer_model_save(context, path, &in->model_bytes);
+}
+
 static void fail_each_allocation(file_call *call, const char *path) {
     const size_t files = count_entries("."), descriptors = count_entries("/dev/fd");
     for (size_t refuse = 1;; refuse++) {
@@ -81,9 +90,14 @@ static void fail_each_allocation(file_call *call, const char *path) {
             cr_expect_eq(status, MERCER_OK, "%s: %s", path, context.message);
             return;
         }
-        cr_expect_eq(status, MERCER_ERROR_MEMORY, "%s, allocation %zu: status %d, \"%s\"", path,
-                     refuse, (int)status, context.message);
-        cr_expect_str_not_empty(context.message);
+        const bool refused =
+            status == MERCER_ERROR_MEMORY ||
+            (status == MERCER_ERROR_IO && strstr(context.message, strerror(ENOMEM)));
+        /* A writer has a second way to make its temporary file. */
+        const bool writes = call == write_matrix || call == save_model;
+        cr_expect(refused ? context.message[0] != '\0' : writes && status == MERCER_OK,
+                  "%s, allocation %zu: status %d, \"%s\"", path, refuse, (int)status,
+                  context.message);
     }
 }
 
@@ -117,10 +131,6 @@ static mercer_status read_matrix(mercer_context *context, const char *path) {
     return status;
 }
 
-static mercer_status write_matrix(mercer_context *context, const char *path) {
-    return mercer_matrix_write(context, path, inputs_probes(in));
-}
-
 Test(files, matrices) {
     fail_each_allocation(write_matrix, "matrix.npy");
     fail_each_allocation(read_matrix, "matrix.npy");
@@ -142,10 +152,6 @@ Test(files, datasets) {
     const char *const paths[] = {"flat", "nested", "list.txt", "matrix.npy"};
     for (size_t i = 0; i < 4; i++)
         fail_each_allocation(read_dataset, paths[i]);
-}
-
-static mercer_status save_model(mercer_context *context, const char *path) {
-    return mercer_model_save(context, path, &in->model_bytes);
 }
 
 static mercer_status load_model(mercer_context *context, const char *path) {
