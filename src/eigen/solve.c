@@ -127,9 +127,12 @@ mercer_eigen_report mercer_solve_lower(mercer_job *job, const mercer_eigen_reque
         report.solver = mercer_pick_solver(job, n, request->vectors.rows);
     if (report.solver == MERCER_SOLVER_LANCZOS) {
         mercer_lanczos_problem problem = pose_lanczos(job, request, n);
+        const bool can_fall_back = automatic && job->thrift == MERCER_THRIFT_NONE;
+        /* Stop when the passes have cost about as much as the dense solver will. */
+        if (can_fall_back && problem.max_passes == 0)
+            problem.max_passes = 50 + n / 4;
         mercer_lanczos_lower(job, lower, &problem);
         mercer_release(job, mark);
-        const bool can_fall_back = automatic && job->thrift == MERCER_THRIFT_NONE;
         if (!can_fall_back || (mercer_live(job) && problem.converged))
             return conclude_lanczos(job, request, &problem);
         report = (mercer_eigen_report){pick_direct(job, n), problem.passes};
