@@ -68,7 +68,8 @@ static mercer_real accumulate_scatter(mercer_job *job, const mercer_step *step, 
         mercer_blend(job, offset, first > 0, block_mean,
                      vectors.unit * (mercer_real)rows / (mercer_real)n);
         const mercer_array across = mercer_transposed(vectors.values);
-        mercer_product(job, vectors.unit * vectors.unit, across, across, first > 0, lower,
+        const bool adds = first > 0 || job->dry; /* adding to a byte product takes more memory */
+        mercer_product(job, vectors.unit * vectors.unit, across, across, adds, lower,
                        MERCER_FILL_LOWER);
         mercer_release(job, block_mark);
         mercer_progress(job, "scatter matrix", first + rows, n);
