@@ -37,6 +37,13 @@ Test(usage, the_manuals_name_every_command_and_option) {
     cr_assert_str_empty(complained, "%s", complained);
 }
 
+Test(usage, the_tutorial_runs_and_gives_its_verdicts) {
+    succeeds("sed -n '/^```sh/,/^```$/{/^```/!p;}' \"$MERCER_SOURCE/docs/tutorial.md\" >script\n"
+             ". ./script >log; test -s V.npy; grep -e '^new.pgm' -e '^stranger' log |\n"
+             "awk 'NF == 4 && $4 ~ /known/ { print ($4 == \"known\" ? $2 : $4) }'");
+    cr_assert_str_eq(printed, "object3\nunknown\nVase\n");
+}
+
 Test(usage, wrong_words_say_what_is_accepted) {
     static const char *const cases[][2] = {
         {"gram", "too few arguments"},
