@@ -245,7 +245,7 @@ mercer_choice mercer_choose(mercer_job *job, const mercer_labelled *samples,
                           samples->batch.values.cols >= CHOICE_LONG_ROW ? 0 : 1)};
     choice_prepare(job, &contest, precision);
     choice_measure(job, &contest, contest.samples.batch);
-    if (images && choice_blind(job, &contest)) {
+    if (images && count > 1 && choice_blind(job, &contest)) {
         contest.best = choice_of(MERCER_FEATURES_PIXELS, 1);
     } else if (choice_open(job, &contest)) {
         choice_try(job, &contest, contest.best.features);
