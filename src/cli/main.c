@@ -2,7 +2,9 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 /* In the order of --help. */
 static const cli_command *const commands[] = {
@@ -41,7 +43,16 @@ static void run(cli_session *session, int count, char **words) {
     }
 }
 
+/* A file opened while a standard stream is closed would take its number, and with it our messages.
+ * The stand-in is read-only, so that writing still fails. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != stream)
+            cli_fail("a standard stream is closed");
+}
+
 int main(int argc, char **argv) {
+    occupy_closed_streams();
     if (argc < 2) {
         cli_print_overview(stderr, commands, MERCER_COUNT(commands));
         return CLI_WRONG_USAGE;

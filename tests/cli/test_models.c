@@ -66,6 +66,7 @@ Test(models, an_update_that_dies_while_writing_changes_nothing) {
 Test(models, a_failed_enrolment_changes_nothing) {
     write_text("broken.pgm", "P5\n8 8\n255\n");
     refused(1, "broken.pgm", "mercer enroll m p4 more/p4/1.pgm broken.pgm");
+    exits(1, "mercer enroll m p4 broken.pgm 2>&-"); /* the model must not become standard error */
     succeeds("cmp m before");
 }
 
