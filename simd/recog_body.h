@@ -19,18 +19,19 @@ static void TYPED(roots)(void *to, const void *from, size_t count, bool add) {
 
 #ifndef MERCER_NO_TRAINING
 
-/* sums[j] = the sum over k of weights[first + j][k] strip[k], whose rows are two vectors. */
-INLINE void TYPED(project_group)(const mercer_projection *work, const real *strip, real *sums,
+/* sums[j] = scale * the sum over k of rows[j][k] strip[k], for a group of j. Rows of `strip` and
+ * `sums` are two vectors. */
+INLINE void TYPED(project_group)(mercer_vectors rows, const real *strip, real scale, real *sums,
                                  size_t first, size_t group) {
     const void *weights[5];
     vec low[5], high[5];
     UNROLL
     for (size_t j = 0; j < group; j++) {
-        const size_t row = first + j < work->count ? first + j : first;
-        weights[j] = mercer_source_at(work->weights, REAL_TYPE, row * work->length);
+        const size_t row = first + j < rows.count ? first + j : first;
+        weights[j] = mercer_source_at(rows.data, REAL_TYPE, row * rows.length);
         low[j] = high[j] = vzero();
     }
-    for (size_t k = 0; k < work->length; k++, strip += 2 * LANES) {
+    for (size_t k = 0; k < rows.length; k++, strip += 2 * LANES) {
         const vec left = vload(strip), right = vload(strip + LANES);
         UNROLL
         for (size_t j = 0; j < group; j++) {
@@ -41,8 +42,41 @@ INLINE void TYPED(project_group)(const mercer_projection *work, const real *stri
     }
     UNROLL
     for (size_t j = 0; j < group; j++) {
-        vstore(sums + (first + j) * 2 * LANES, low[j] * vsplat((real)work->scale));
-        vstore(sums + (first + j) * 2 * LANES + LANES, high[j] * vsplat((real)work->scale));
+        vstore(sums + (first + j) * 2 * LANES, low[j] * vsplat(scale));
+        vstore(sums + (first + j) * 2 * LANES + LANES, high[j] * vsplat(scale));
+    }
+}
+
+static void TYPED(project_lines)(mercer_vectors rows, const real *strip, real scale, real *sums) {
+    if ((rows.count + 4) / 5 * 5 <= (rows.count + 3) / 4 * 4)
+        for (size_t j = 0; j < rows.count; j += 5)
+            TYPED(project_group)(rows, strip, scale, sums, j, 5);
+    else
+        for (size_t j = 0; j < rows.count; j += 4)
+            TYPED(project_group)(rows, strip, scale, sums, j, 4);
+}
+
+/* values[j] = exp(2 gamma x.a_j - gamma |x|^2 - gamma |a_j|^2), for the lines x of the strip. */
+static void TYPED(project_gaussians)(const mercer_projection *work, const real *strip,
+                                     real *values) {
+    const real gamma = (real)work->gamma, scale = (real)work->scale;
+    TYPED(project_lines)(work->anchors, strip, 2 * gamma * scale, values);
+    vec squares[2] = {vzero(), vzero()};
+    for (size_t k = 0; k < work->length; k++) {
+        UNROLL
+        for (size_t half = 0; half < 2; half++) {
+            const vec x = vload(strip + (2 * k + half) * LANES);
+            squares[half] = vfma(x, x, squares[half]);
+        }
+    }
+    for (size_t j = 0; j < work->anchors.count; j++) {
+        const vec anchor = vsplat(gamma * (real)work->anchor_squares[j]);
+        UNROLL
+        for (size_t half = 0; half < 2; half++) {
+            real *const at = values + (2 * j + half) * LANES;
+            const vec offset = vfma(vsplat(gamma * scale * scale), squares[half], anchor);
+            vstore(at, vexp(vmin(vload(at) - offset, vzero())));
+        }
     }
 }
 
@@ -69,16 +103,16 @@ INLINE void TYPED(project_gather)(mercer_type type, const mercer_projection *wor
             }
             vtranspose(square);
             UNROLL
-            for (size_t i = 0; i < LANES; i++) /* a surplus lands where the sums go */
+            for (size_t i = 0; i < LANES; i++) /* a surplus lands in rows yet to be written */
                 vstore(strip + (k + i) * 2 * LANES, square[i]);
         }
     }
 }
 
 static void TYPED(project)(const mercer_projection *work) {
-    const size_t count = work->count, wide = 2 * LANES;
-    const bool by_five = (count + 4) / 5 * 5 < (count + 3) / 4 * 4;
-    real *const strip = work->scratch, *const sums = strip + work->length * wide;
+    const size_t count = work->weights.count, wide = 2 * LANES;
+    real *const strip = work->scratch, *const values = strip + work->length * wide;
+    real *const sums = values + work->anchors.count * wide;
     for (size_t first = 0; first < work->lines; first += wide) {
         const size_t lines = work->lines - first < wide ? work->lines - first : wide;
         for (size_t i = 0; i < lines; i += LANES) {
@@ -87,11 +121,11 @@ static void TYPED(project)(const mercer_projection *work) {
             else
                 TYPED(project_gather)(REAL_TYPE, work, strip + i, first + i);
         }
-        for (size_t j = 0; j < count; j += by_five ? 5 : 4) {
-            if (by_five)
-                TYPED(project_group)(work, strip, sums, j, 5);
-            else
-                TYPED(project_group)(work, strip, sums, j, 4);
+        if (work->anchors.count > 0) {
+            TYPED(project_gaussians)(work, strip, values);
+            TYPED(project_lines)(work->weights, values, 1, sums);
+        } else {
+            TYPED(project_lines)(work->weights, strip, (real)work->scale, sums);
         }
         TYPED(transpose)(TYPED(place)(work->out, first * count), count, sums, wide, count, lines);
     }

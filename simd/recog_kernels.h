@@ -4,17 +4,26 @@
 
 #include "simd.h"
 
-/* out[i][j] = scale * (line i of the image).(row j of the weights). No array has gaps. */
+/* `count` rows of `length` values, without gaps. */
+typedef struct {
+    const void *data;
+    size_t count, length;
+} mercer_vectors;
+
+/* out[i][j] = x_i.(row j of the weights), where x_i is `scale` times line i of the image. With
+ * anchors, x_i is first replaced by exp(-gamma |x_i - a|^2) for each anchor a, computed from the
+ * norms, so gamma |x_i|^2 must be moderate. The image and `out` have no gaps. */
 typedef struct {
     const void *image;
     mercer_type type; /* u8, or the table's own */
     bool columns;     /* the lines are the image's columns, not its rows */
     size_t lines, length;
-    const void *weights;
-    size_t count;
-    mercer_real scale;
+    mercer_real scale, gamma;
+    mercer_vectors anchors, weights;
+    const mercer_real *anchor_squares;
     void *out;
-    void *scratch; /* 2 lanes (length + count + lanes + 4) values, aligned and finite */
+    /* 2 lanes (length + anchors.count + weights.count + lanes + 4) values, aligned and finite. */
+    void *scratch;
 } mercer_projection;
 
 /* image = keep A + first P(A) + second P(A o A), in place, where P(A)[r][c] is the sum of row r

@@ -330,7 +330,7 @@ typedef struct {
     mercer_real ridge;              /* fisher, kfd: a share of the mean eigenvalue; default 0.1 */
     mercer_real false_accept;       /* the share of strangers to accept; default 0.05 */
     uint32_t seed;
-    mercer_type precision;
+    mercer_type precision; /* default f64; f32 for default KPCA of 1000 or more unlabelled images */
 } mercer_fit_options;
 
 /* A validated model, used in place: the bytes must outlive it. Threads can share one. */

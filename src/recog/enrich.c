@@ -18,9 +18,8 @@ void mercer_combine_images(mercer_job *job, const mercer_step *step, mercer_batc
     mercer_release(job, mark);
 }
 
-/* Poles lie at e^j for j up to HIGHEST_POLE, and down to where rounding in the Gram matrix would
- * swamp them. */
-enum { HIGHEST_POLE = 4, POLES_F32 = 3 * MERCER_POLE_GROUP, POLE_ROOM = 5 * MERCER_POLE_GROUP };
+/* Poles lie at e^j, from well above 1 down to near the rounding in the Gram matrix. */
+enum { POLES_F32 = 3 * MERCER_POLE_GROUP, POLE_ROOM = 5 * MERCER_POLE_GROUP };
 
 /* x^exponent on [0, 1], for exponent > -1. With 0 < b < 1,
  *     x^(b - 1) = c * the integral of e^(b s) / (x + e^s) over all s,
@@ -38,7 +37,8 @@ static mercer_rational power_as_rational(mercer_real exponent, mercer_type preci
         f.whole -= ratio <= 1 && f.whole > 0;
         return f;
     }
-    mercer_real pole = REAL_MATH(exp)(HIGHEST_POLE), weight = REAL_MATH(exp)(b * HIGHEST_POLE);
+    const mercer_real highest = precision == MERCER_F32 ? 3 : 6;
+    mercer_real pole = REAL_MATH(exp)(highest), weight = REAL_MATH(exp)(b * highest);
     poles[0] = pole * (e * e - ratio) / (e - ratio);
     weights[0] = weight / pole * ratio / (e - ratio) * poles[0];
     for (f.count = 1; f.count + 1 < (precision == MERCER_F32 ? POLES_F32 : POLE_ROOM); f.count++) {

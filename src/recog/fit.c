@@ -2,6 +2,17 @@
 
 #include "recog/front.h"
 #include "recog/metric.h"
+#include "recog/trial.h"
+
+/* Identical samples get identical features, so that the first wins their tie, not rounding. */
+static void equalise_twins(mercer_job *job, const mercer_labelled *samples, mercer_array features) {
+    const size_t mark = mercer_mark(job);
+    const size_t *eldest = mercer_twins_find(job, &(mercer_plan){.samples = *samples}).eldest;
+    for (size_t i = 0; i < samples->batch.values.rows && mercer_live(job); i++)
+        if (eldest[i] != i)
+            mercer_copy(job, mercer_rows(features, i, 1), mercer_rows(features, eldest[i], 1));
+    mercer_release(job, mark);
+}
 
 void mercer_fit_contents(mercer_job *job, const mercer_labelled *samples,
                          mercer_contents *contents) {
@@ -11,6 +22,8 @@ void mercer_fit_contents(mercer_job *job, const mercer_labelled *samples,
     if (!mercer_ok(job))
         return;
     const size_t rows = fitting.input.values.rows;
+    if (labelled)
+        equalise_twins(job, samples, fitting.current.batch.values);
     const mercer_batch gallery = mercer_metric_prepare(
         job, mercer_metric_or_euclidean(fitting.options.metric), fitting.current.batch);
     mercer_batch base = {0};

@@ -3,7 +3,7 @@
 #include "recog/enrich.h"
 #include "recog/method.h"
 
-enum { OPTION_LIST_SIZE = 200 };
+enum { OPTION_LIST_SIZE = 200, LEAST_NARROW_SAMPLES = 1000 };
 
 typedef struct {
     const char *name;
@@ -152,6 +152,17 @@ static void fill_method_defaults(const mercer_method *method, bool labelled,
     option_default(&o->ridge, traits & MERCER_TAKES_RIDGE, REAL(0.1));
 }
 
+/* Plain Gaussian KPCA of many images is bound by memory, and with the default sigma it is well
+ * scaled for f32. With labels the answers must be those of an evaluation, which uses f64. */
+static mercer_type default_precision(const mercer_fit_options *o, const mercer_labelled *samples) {
+    const mercer_array values = samples->batch.values;
+    const bool gaussian = !o->kernel.type || o->kernel.type == MERCER_KERNEL_GAUSSIAN;
+    const bool plain = strcmp(o->method, "kpca") == 0 && gaussian && o->kernel.gamma == 0 &&
+                       o->kernel.sigma == 0 && !o->landmarks && samples->class_count == 0;
+    return plain && values.type == MERCER_U8 && values.rows >= LEAST_NARROW_SAMPLES ? MERCER_F32
+                                                                                    : MERCER_WIDE;
+}
+
 const mercer_method *mercer_options_resolve(mercer_job *job, const mercer_fit_options *given,
                                             const mercer_labelled *samples,
                                             mercer_fit_options *resolved) {
@@ -171,7 +182,8 @@ const mercer_method *mercer_options_resolve(mercer_job *job, const mercer_fit_op
         *resolved = (mercer_fit_options){0};
     }
     resolved->method = method->name;
-    resolved->precision = resolved->precision ? resolved->precision : MERCER_WIDE;
+    if (!resolved->precision)
+        resolved->precision = default_precision(resolved, samples);
     option_default(&resolved->false_accept, labelled, REAL(0.05));
     if (!(method->traits & MERCER_CHOOSES))
         fill_method_defaults(method, labelled, resolved);

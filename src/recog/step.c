@@ -1,7 +1,7 @@
 /* The shape and the arithmetic of each kind of step. */
 #include "recog/enrich.h"
 #include "recog/front.h"
-#include "recog_kernels.h"
+#include "recog/project.h"
 
 /* Kernel values are made and used a block of lines at a time. */
 enum { KERNEL_BLOCK_BYTES = 1 << 19, KERNEL_BLOCK_LINES = 256, KERNEL_THRIFTY_LINES = 4 };
@@ -210,36 +210,6 @@ MERCER_NOINLINE static void centre_kernel_sums(mercer_job *job, const mercer_ste
         novelty[i] -= 2 * mercer_get(work->sums, i, work->out.cols);
 }
 
-#ifndef MERCER_NO_TRAINING
-/* 2D-PCA an image at a time, which spares the engine's packing. */
-static void project_images(mercer_job *job, const mercer_step *step, mercer_batch in,
-                           mercer_batch out, mercer_real *novelty) {
-    const size_t mark = mercer_mark(job);
-    const mercer_real_kernels *kernels = mercer_reals(job, out.values.type);
-    const size_t lanes = kernels->tiles->lanes, length = step->weights.cols;
-    const mercer_array scratch =
-        mercer_take_array(job, length + out.width + lanes + 4, 2 * lanes, out.values.type);
-    mercer_projection work = {.type = in.values.type,
-                              .columns = step->axis == MERCER_AXIS_COLUMNS,
-                              .lines = out.height,
-                              .length = length,
-                              .weights = step->weights.data,
-                              .count = out.width,
-                              .scale = in.unit,
-                              .scratch = scratch.data};
-    mercer_zero(job, scratch);
-    for (size_t i = 0; i < in.values.rows && mercer_live(job); i++) {
-        work.image = mercer_at(in.values, i, 0);
-        work.out = mercer_at(out.values, i, 0);
-        kernels->recog->project(&work);
-        if (novelty && step->novelty == MERCER_NOVELTY_RESIDUAL)
-            novelty[i] += mercer_self_kernel(job, &step->kernel, mercer_points_of(in), i) -
-                          mercer_row_squares(job, out.values, i);
-    }
-    mercer_release(job, mark);
-}
-#endif
-
 static void step_map(mercer_job *job, const mercer_step *step, const mercer_batch *in,
                      const mercer_batch *out, mercer_real *novelty) {
     const size_t mark = mercer_mark(job);
@@ -260,11 +230,8 @@ static void step_map(mercer_job *job, const mercer_step *step, const mercer_batc
 void mercer_step_write(mercer_job *job, const mercer_step *step, mercer_batch in, mercer_batch out,
                        mercer_real *novelty) {
 #ifndef MERCER_NO_TRAINING
-    if (step->kind == MERCER_STEP_LINEAR && step->axis != MERCER_AXIS_WHOLE &&
-        (in.values.type == MERCER_U8 || in.values.type == out.values.type)) {
-        project_images(job, step, in, out, novelty);
+    if (mercer_project_images(job, step, in, out, novelty))
         return;
-    }
 #endif
 #ifndef MERCER_NO_FILTERS
     if (step->kind == MERCER_STEP_FRONT)

@@ -73,6 +73,23 @@ Test(predict, a_higher_false_accept_rate_raises_the_threshold) {
     }
 }
 
+Test(predict, photos_under_two_labels_go_to_the_first_and_spare_the_threshold) {
+    size_t rows[44];
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        rows[i] = i % 36;
+    mercer_samples train = rows_of(portraits(SIDE, SIDE, 0, 9, 0, 4), rows, COUNT_OF(rows));
+    for (size_t i = 36; i < COUNT_OF(rows); i++)
+        ((const char **)train.labels)[i] = i < 40 ? "copy" : "other copy";
+    for (size_t m = 0; m < 12; m++) {
+        const mercer_model model = fitted(options_for(all_methods[m]), train);
+        const mercer_match *matches = predicted(model, train.values, 1, 0);
+        for (size_t i = 0; i < COUNT_OF(rows); i++)
+            cr_assert_eq(matches[i].sample, rows[i], "%s", all_methods[m]);
+        cr_assert_geq(share_named(model, portraits(SIDE, SIDE, 0, 9, 4, 3)), 0.8, "%s",
+                      all_methods[m]);
+    }
+}
+
 /* Splits the 40 people into 30 members, with five training images each, and 10 strangers. */
 static void split_orl(mercer_samples all, uint64_t seed, mercer_samples parts[3]) {
     size_t people[40], rows[3][400], counts[3] = {0};

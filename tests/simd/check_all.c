@@ -9,6 +9,8 @@ static kernel_check *const checks[] = {
 
     check_bytes,
 
+    check_recog,
+
     check_lanczos,
 
     check_pixel,

@@ -22,6 +22,8 @@ kernel_check check_score;
 
 kernel_check check_lanczos;
 
+kernel_check check_recog;
+
 /* Prints a line per variant: passed, failed or skipped. Returns the number of failures. */
 int check_all_kernels(void);
 
