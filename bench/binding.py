@@ -149,6 +149,7 @@ class Score(c.Structure):
         total=c.c_size_t,
         folds=c.c_size_t,
         mean_distance=c.c_double,
+        near_identity=c.c_bool,
     )
 
 

@@ -168,7 +168,7 @@ def matrix_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
         mercer.library.mercer_buffer_free(c.byref(mercer.context), c.byref(gallery))
 
     gram = numpy_gaussian(floats, floats)
-    scratch, features = gram.copy(), floats[:, :50].copy()
+    scratch, features = gram.copy(), floats[:, :50].astype(np.float64)
     neighbours = np.empty((n, 2))
     yield Case(
         "centre",
@@ -291,7 +291,7 @@ def method_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
                 slow=heavy,
             )
 
-        protocols: list[tuple[str, int | None, int]] = [("first:1", 1, 1)]
+        protocols: list[tuple[str, int | None, int]] = [("first:2", 2, 1)]
         if inputs.size != "large" or name in LEFT_OUT["large"]:
             protocols.append(("kfold:5", 8, 5))
         if name in LEFT_OUT[inputs.size]:

@@ -228,9 +228,10 @@ typedef enum {
 
 typedef struct {
     mercer_solver solver;
-    bool lower;            /* only the lower triangle is valid: skip the symmetry check */
-    mercer_real tolerance; /* Lanczos residual over the matrix norm; default 1e-10, or 1e-5 in f32 */
-    size_t block;          /* Lanczos vectors per pass */
+    bool lower; /* only the lower triangle is valid: skip the symmetry check */
+    mercer_real
+        tolerance; /* Lanczos residual over the matrix norm; default 1e-10, or 1e-5 in f32 */
+    size_t block;  /* Lanczos vectors per pass */
     size_t max_passes;
 } mercer_eigen_options;
 
@@ -312,7 +313,11 @@ typedef enum {
 } mercer_metric;
 
 /* Front ends. Several can be joined with |, which combines their kernels. */
-enum { MERCER_FEATURES_PIXELS = 1, MERCER_FEATURES_GRADIENTS = 2, MERCER_FEATURES_ILLUMINATION = 4 };
+enum {
+    MERCER_FEATURES_PIXELS = 1,
+    MERCER_FEATURES_GRADIENTS = 2,
+    MERCER_FEATURES_ILLUMINATION = 4
+};
 
 /* An option that the method would ignore is an error. */
 typedef struct {
@@ -445,6 +450,7 @@ typedef struct {
     mercer_fit_options *choices; /* give: NULL, or room for what `auto` chose in each fold */
     size_t errors, total, folds;
     mercer_real mean_distance;
+    bool near_identity; /* as in mercer_model_info, for the first fold */
 } mercer_score;
 
 /* Scores one method at `count` dimensions, which share each fit. options->dim is not used. */

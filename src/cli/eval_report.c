@@ -242,6 +242,8 @@ static void note_method(const cli_scores *method) {
         cli_note("%s: best at dim %zu, with %zu error%s (%.2f%%)", method->options.method,
                  best->dim, best->errors, cli_plural(best->errors),
                  cli_percent(best->errors, best->total));
+    if (best->near_identity)
+        cli_warn_of_narrow_kernel();
     if (best->choices)
         note_choices(best);
 }

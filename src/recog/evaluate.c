@@ -53,6 +53,8 @@ void mercer_refit_fold(mercer_job *job, const mercer_trial *trial, const mercer_
         return;
     mercer_score_fold(job, trial, fold, &fitting,
                       mercer_chain_apply(job, &fitting.chain, probes, NULL));
+    if (mercer_live(job) && fold->index == 0)
+        trial->scores->near_identity = fitting.near_identity;
     if (mercer_live(job) && trial->scores->choices &&
         mercer_method_named(trial->options.method)->traits & MERCER_CHOOSES)
         trial->scores->choices[fold->index] = fitting.options;
@@ -129,8 +131,10 @@ static void run_trial(mercer_job *job, mercer_trial trial, const mercer_twins *t
         size_t reached = 0;
         for (size_t fold = 0; fold < trial.plan.folds; fold++)
             reached = mercer_max(reached, trial.reached[fold]);
-        for (size_t level = 0; level < trial.level_count; level++)
+        for (size_t level = 0; level < trial.level_count; level++) {
             tally_level(&trial.plan, twins, trial.levels[level], reached);
+            trial.scores[level].near_identity = trial.scores->near_identity;
+        }
     }
     mercer_release(job, mark);
 }

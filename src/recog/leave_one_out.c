@@ -277,6 +277,8 @@ static void downdate_folds(mercer_job *job, const mercer_trial *trial, bool *ref
     every_component.dim = count;
     mercer_fitting fitting;
     mercer_fit_chain(job, &every_component, samples, false, &fitting);
+    if (mercer_live(job))
+        trial->scores->near_identity = fitting.near_identity;
 
     full_fit full = {.trial = trial,
                      .coordinates = fitting.current.batch.values,

@@ -1,5 +1,6 @@
 /* Folds of PCA and kernel PCA that cut their Gram matrices from one matrix of all samples. Where
  * the Gaussian's width comes from the training samples, that matrix holds squared distances. */
+#include "eigen/eigen.h"
 #include "eigen/kernel_eigen.h"
 #include "recog/trial.h"
 
@@ -10,15 +11,16 @@ typedef struct {
     mercer_array matrix;
     mercer_kernel_type type; /* of the folds' matrices */
     bool distances;          /* `matrix` still needs each fold's Gaussian */
+    mercer_array start;      /* eigenvectors of all samples to start each fold from, or no rows */
 } shared_gram;
 
 /* out[i][j] = matrix[rows[i]][training[j]], only for j <= i if `lower`. Training rows come in runs
  * between the probes, and each run is one copy. */
-static void cut_rows(const shared_gram *shared, const mercer_fold *fold, const size_t *rows,
+static void cut_rows(mercer_array matrix, const mercer_fold *fold, const size_t *rows,
                      mercer_array out, bool lower) {
     const size_t size = mercer_type_size(out.type);
     for (size_t i = 0; i < out.rows; i++) {
-        const char *const from = mercer_at(shared->matrix, rows[i], 0);
+        const char *const from = mercer_at(matrix, rows ? rows[i] : i, 0);
         char *const to = mercer_at(out, i, 0);
         const size_t cols = lower ? i + 1 : out.cols;
         for (size_t passed = 0, col = 0; col < cols; passed++) {
@@ -56,13 +58,23 @@ static mercer_real gamma_of_distances(mercer_job *job, mercer_array lower, merce
     return total > 0 ? (mercer_real)(uint32_t)lower.rows / total : 1;
 }
 
+static mercer_spectrum spectrum_room(mercer_job *job, size_t dim, size_t count, mercer_type type) {
+    mercer_spectrum spectrum = {.rank = dim};
+    spectrum.vectors = mercer_take_padded(job, dim, count, type);
+    spectrum.values = mercer_take(job, dim, sizeof *spectrum.values);
+    spectrum.means = mercer_take(job, count, sizeof *spectrum.means);
+    return spectrum;
+}
+
 static void solve_fold(mercer_job *job, const shared_gram *shared, const mercer_fold *fold,
                        mercer_array cross, mercer_spectrum *spectrum) {
     const size_t mark = mercer_mark(job), count = fold->training_count;
     const mercer_array lower = mercer_take_padded(job, count, count, cross.type);
+    const mercer_array start = mercer_rows(spectrum->vectors, 0, shared->start.rows);
     if (mercer_live(job)) {
-        cut_rows(shared, fold, fold->training, lower, true);
-        cut_rows(shared, fold, fold->probes, cross, false);
+        cut_rows(shared->matrix, fold, fold->training, lower, true);
+        cut_rows(shared->matrix, fold, fold->probes, cross, false);
+        cut_rows(shared->start, fold, NULL, start, false);
     }
     if (shared->distances) {
         const mercer_real gamma = gamma_of_distances(job, lower, spectrum->means);
@@ -71,7 +83,7 @@ static void solve_fold(mercer_job *job, const shared_gram *shared, const mercer_
             apply_gaussian(job, cross, gamma, false);
         }
     }
-    mercer_gram_eigen(job, shared->type, lower, (mercer_array){0}, spectrum);
+    mercer_gram_eigen(job, shared->type, lower, start, spectrum);
     mercer_release(job, mark);
 }
 
@@ -80,13 +92,12 @@ static void shared_gram_fold(mercer_job *job, const mercer_trial *trial, const m
     const shared_gram *const shared = argument;
     const mercer_type type = shared->matrix.type;
     const size_t count = fold->training_count, dim = mercer_min(trial->options.dim, count);
-    mercer_spectrum spectrum = {.rank = dim};
-    spectrum.vectors = mercer_take_padded(job, dim, count, type);
-    spectrum.values = mercer_take(job, dim, sizeof *spectrum.values);
-    spectrum.means = mercer_take(job, count, sizeof *spectrum.means);
+    mercer_spectrum spectrum = spectrum_room(job, dim, count, type);
     const mercer_array cross = mercer_take_padded(job, fold->probe_count, count, type);
     solve_fold(job, shared, fold, cross, &spectrum);
     const size_t rank = mercer_live(job) ? spectrum.rank : dim;
+    if (mercer_live(job) && fold->index == 0)
+        trial->scores->near_identity = spectrum.near_identity;
 
     /* A probe has (k - means) v / sqrt(lambda), as v sums to 0; a sample has sqrt(lambda) v. */
     const mercer_array means =
@@ -103,6 +114,17 @@ static void shared_gram_fold(mercer_job *job, const mercer_trial *trial, const m
     const mercer_array probes = mercer_take_padded(job, cross.rows, rank, type);
     mercer_product(job, 1, cross, weights, 0, probes, MERCER_FILL_ALL);
     mercer_score_components(job, trial, fold, gallery, probes);
+}
+
+/* Leaving one sample out hardly moves the eigenvectors. A start changes only the solver's path. */
+static mercer_array solve_all(mercer_job *job, const mercer_trial *trial,
+                              const shared_gram *shared) {
+    const size_t count = shared->matrix.rows;
+    mercer_spectrum spectrum =
+        spectrum_room(job, mercer_min(trial->options.dim, count - 1), count, shared->matrix.type);
+    const mercer_fold all = {.training_count = count};
+    solve_fold(job, shared, &all, mercer_rows(shared->matrix, 0, 0), &spectrum);
+    return mercer_rows(spectrum.vectors, 0, spectrum.rank);
 }
 
 bool mercer_folds_by_shared_gram(mercer_job *job, const mercer_trial *trial) {
@@ -123,6 +145,9 @@ bool mercer_folds_by_shared_gram(mercer_job *job, const mercer_trial *trial) {
     kernel = mercer_resolve(job, kernel, points);
     shared.matrix = mercer_take_padded(job, count, count, trial->options.precision);
     mercer_kernel_matrix(job, &kernel, points, points, shared.matrix, MERCER_FILL_SYMMETRIC);
+    if (many_folds &&
+        mercer_pick_solver(job, count - 1, trial->options.dim) == MERCER_SOLVER_LANCZOS)
+        shared.start = solve_all(job, trial, &shared);
     mercer_each_fold(job, trial, shared_gram_fold, &shared);
     mercer_release(job, mark);
     return true;

@@ -60,6 +60,15 @@ Test(eval, the_defaults_are_stated_and_duplicates_counted) {
     assert_holds(complained, "2 of the probes are identical");
 }
 
+Test(eval, a_kernel_that_is_too_narrow_gets_a_warning) {
+    const char *const protocols[] = {"loo", "kfold:2", "first:2"};
+    write_people("people", 1, 3, 4);
+    for (size_t i = 0; i < MERCER_COUNT(protocols); i++) {
+        succeeds("mercer eval people --method kpca --gamma 1e4 --protocol %s", protocols[i]);
+        assert_holds(complained, "so narrow");
+    }
+}
+
 Test(eval, mistakes_are_named) {
     write_people("people", 1, 3, 1);
     refused(1, "every class has one sample", "mercer eval people --protocol loo");
