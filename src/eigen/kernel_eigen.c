@@ -107,15 +107,16 @@ static mercer_real spectrum_summarise(const spectrum_work *work) {
     mercer_spectrum *spectrum = work->spectrum;
     const size_t n = spectrum->vectors.cols;
     mercer_real grand_mean = 0, largest = 0;
+    size_t isolated = 0;
     for (size_t i = 0; i < n; i++) {
         spectrum->means[i] *= spectrum_factor(work);
         grand_mean += spectrum->means[i] / (mercer_real)n;
         largest = REAL_MATH(fmax)(largest, REAL_MATH(fabs)(spectrum->means[i]));
+        /* For a Gaussian, this is how much a sample resembles all the others together. */
+        isolated += (mercer_real)n * spectrum->means[i] - 1 < REAL(0.01);
     }
     spectrum->grand_mean = grand_mean;
-    /* n times the mean, less 1, is how much a sample resembles all the others together. */
-    spectrum->near_identity =
-        work->kernel == MERCER_KERNEL_GAUSSIAN && (mercer_real)n * grand_mean - 1 < REAL(0.01);
+    spectrum->near_identity = work->kernel == MERCER_KERNEL_GAUSSIAN && isolated > n / 2;
     if (work->kernel == MERCER_KERNEL_DISTANCE)
         return largest + (largest + grand_mean);
     return REAL_MATH(fmax)(largest, work->largest);

@@ -14,7 +14,7 @@ typedef struct {
     /* Set in a live job. */
     mercer_real grand_mean;
     size_t rank;        /* components kept, at least 1; later values and vectors are zero */
-    bool near_identity; /* a Gaussian so narrow that all samples look unrelated */
+    bool near_identity; /* a Gaussian so narrow that most samples look unrelated */
 } mercer_spectrum;
 
 /* Vectors have length 1, sum to 0, and follow the sign rule of mercer_eigenpairs. Components at or

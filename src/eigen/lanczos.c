@@ -99,8 +99,9 @@ static bool lanczos_solve(lanczos_run *run, size_t count, bool end) {
     mercer_krylov *basis = &run->basis;
     mercer_job *job = basis->job;
     const size_t mark = mercer_mark(job), size = basis->size;
-    const mercer_array lower = mercer_take_padded(job, size, size, basis->rows.type);
-    const mercer_array mix = mercer_take_padded(job, count, size, basis->rows.type);
+    /* In f32, the rounding of the kept values would add up over restarts. */
+    const mercer_array lower = mercer_take_padded(job, size, size, MERCER_WIDE);
+    const mercer_array mix = mercer_take_padded(job, count, size, MERCER_WIDE);
     const mercer_array projected =
         mercer_dense(basis->projected, size, basis->capacity, MERCER_WIDE);
     for (size_t i = 0; i < size && mercer_live(job); i++)
@@ -140,13 +141,14 @@ static bool lanczos_search(lanczos_run *run) {
     }
 }
 
-/* A block finds at most `block` copies of an eigenvalue. So if that many values agree, and another
- * copy would displace a smaller value, one may be missing. */
+/* A block finds at most `block` copies of an eigenvalue, and the last of those only faintly from an
+ * unlucky start. So if block - 1 values agree, and another copy would displace a smaller value,
+ * one may be missing. */
 static bool lanczos_cluster_fills_block(const lanczos_run *run, mercer_real resolution) {
-    const size_t k = run->problem->vectors.rows, block = run->basis.block;
+    const size_t k = run->problem->vectors.rows, copies = mercer_max(run->basis.block - 1, 1);
     const mercer_real *values = run->values;
-    for (size_t i = 0; i + block < k; i++)
-        if (values[i] - values[i + block - 1] <= 4 * resolution &&
+    for (size_t i = 0; i + copies < k; i++)
+        if (values[i] - values[i + copies - 1] <= 4 * resolution &&
             values[i] - values[k - 1] > resolution)
             return true;
     return false;
@@ -181,15 +183,19 @@ static void lanczos_iterate(lanczos_run *run) {
     }
 }
 
-/* The steps of lanczos_iterate() that take memory, at their largest. */
+/* The steps of lanczos_iterate() that take memory, at their largest. A small problem may need more
+ * than the next larger, as the direct solvers change method, so each size of a small basis runs. */
 static void lanczos_rehearse(lanczos_run *run) {
+    enum { SMALL_BASIS = 48 };
     mercer_krylov *basis = &run->basis;
     mercer_krylov_extend(basis);
-    basis->size = basis->capacity;
+    const size_t first = basis->capacity <= SMALL_BASIS ? run->wanted : basis->capacity;
     run->wanted = mercer_min(run->wanted + 1, basis->capacity);
-    (void)mercer_krylov_probe(basis, 0);
-    (void)lanczos_solve(run, lanczos_kept(run), true);
-    (void)lanczos_solve(run, lanczos_kept(run), false);
+    for (basis->size = first; basis->size <= basis->capacity; basis->size++) {
+        const size_t count = mercer_min(lanczos_kept(run), basis->size);
+        (void)mercer_krylov_probe(basis, 0);
+        (void)lanczos_solve(run, count, count <= run->wanted);
+    }
 }
 
 /* |A v - lambda v| for the k vectors in V. */

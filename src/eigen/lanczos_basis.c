@@ -228,8 +228,10 @@ void mercer_krylov_restart(mercer_krylov *basis, mercer_array mix, const mercer_
         mercer_copy(job, mercer_rows(basis->rows, kept + v, 1),
                     mercer_rows(basis->rows, basis->size + v, 1));
     for (size_t i = 0; i < kept; i++) {
-        /* Over many restarts, the lengths would drift. */
+        /* Over many restarts, lengths and angles would drift. */
         const mercer_array row = mercer_rows(basis->rows, i, 1);
+        if (basis->kept > 0)
+            krylov_project(basis, row, mercer_rows(basis->rows, 0, i));
         mercer_blend(job, row, 0, row, 1 / REAL_MATH(sqrt)(krylov_moments(job, row).squares));
         memset(basis->projected + i * basis->capacity, 0, i * sizeof(mercer_real));
         basis->projected[i * basis->capacity + i] = values[i];

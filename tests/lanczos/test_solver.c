@@ -101,6 +101,9 @@ Test(lanczos, takes_any_k_and_block) {
         for (size_t k = 1; k <= n; k++)
             for (size_t block = 0; block <= n + 1; block += 1 + block / 2)
                 expect_solved(decaying(n, 1), n, k, block);
+    for (size_t n = 23; n <= 34; n++)
+        for (size_t k = 10; k <= n; k += 4)
+            expect_solved(decaying(n, 1), n, k, 0);
     for (size_t k = 1; k <= 101; k += 20)
         expect_solved(decaying(101, 1), 101, k, k % 7);
 }
@@ -133,7 +136,7 @@ Test(lanczos, survives_breakdown) {
 Test(lanczos, solves_seeded_clusters) {
     uint64_t seed = 1;
     double spectrum[160];
-    for (int trial = 0; trial < 60; trial++) {
+    for (int trial = 0; trial < 200; trial++) {
         const size_t n = 20 + mercer_random(&seed) % 140, k = 1 + mercer_random(&seed) % 20;
         spectrum[0] = trial % 3 ? 1 : -1;
         for (size_t i = 1; i < n; i++) {
