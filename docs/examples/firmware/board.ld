@@ -10,8 +10,12 @@ SECTIONS {
     .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
-    /* The stack comes first, so that an overflow leaves RAM instead of overwriting data. */
-    .stack (NOLOAD) : { stack_bottom = .; . += 9K; stack_top = .; } > RAM
+    /* The stack has all that is left. It comes first, so that an overflow cannot overwrite data. */
+    .stack (NOLOAD) : {
+        stack_bottom = .;
+        . += (LENGTH(RAM) - SIZEOF(.data) - SIZEOF(.bss) - 8) & ~7;
+        stack_top = .;
+    } > RAM
     .data : ALIGN(4) { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
     data_source = LOADADDR(.data);
     .bss (NOLOAD) : ALIGN(4) { bss_start = .; *(.bss* COMMON) . = ALIGN(4); bss_end = .; } > RAM

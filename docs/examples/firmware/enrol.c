@@ -4,7 +4,7 @@
 
 enum { MARGIN = 4, CROP_WIDTH = FRAME_WIDTH - 2 * MARGIN, CROP_HEIGHT = FRAME_HEIGHT - 2 * MARGIN };
 
-static _Alignas(8) unsigned char memory[53 * 1024];
+static _Alignas(8) unsigned char memory[48 * 1024];
 static mercer_context context = {.workspace = memory, .workspace_size = sizeof memory};
 
 /* Crops and shrinks a frame a row at a time, as a camera delivers it. */
