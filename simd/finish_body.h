@@ -5,6 +5,7 @@ typedef struct {
     mercer_finish_function function;
     unsigned degree;
     mercer_type source;
+    bool cancels; /* there are offsets for the columns */
 } TYPED(finish_kind);
 
 typedef struct {
@@ -13,43 +14,59 @@ typedef struct {
     vec scale, offset, doubt, closeness;
 } TYPED(finish_row);
 
-/* By squaring; degree >= 1. */
-INLINE vec TYPED(power)(vec base, unsigned degree) {
+/* In place, by squaring; degree >= 1. */
+INLINE void TYPED(power_batch)(vec *x, size_t count, unsigned degree) {
+    vec base[TYPED(batch)];
     for (; degree % 2 == 0; degree /= 2)
-        base *= base;
-    vec result = base;
+        EACH(v, count, x[v] *= x[v]);
+    EACH(v, count, base[v] = x[v]);
     while ((degree /= 2) != 0) {
-        base *= base;
+        EACH(v, count, base[v] *= base[v]);
         if (degree % 2)
-            result *= base;
+            EACH(v, count, x[v] *= base[v]);
     }
-    return result;
 }
 
-/* Writes `count` entries, and returns `risk` with theirs included: above 0 or NaN if doubtful. */
-INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, TYPED(finish_row) row, size_t k,
-                              size_t count, vec risk) {
-    vec scale = row.scale, offsets = row.offset;
-    if (row.col_scales)
-        scale *= TYPED(fetch)(row.col_scales, REAL_TYPE, k, count);
-    if (row.col_offsets)
-        offsets += TYPED(fetch)(row.col_offsets, REAL_TYPE, k, count);
-    const vec a = vfma(TYPED(fetch)(row.sums, kind.source, k, LANES), scale, offsets);
-    vec value, excess;
-    if (kind.function == MERCER_FINISH_EXP) {
-        value = vexp(vmin(a, vzero()));
-        excess = vmax(vfnma(offsets, value, -row.doubt), vfnma(offsets, row.closeness, a));
+/* Applies the function to a[], and sets excess[] above 0, or to NaN, where an entry is doubtful. */
+INLINE void TYPED(finish_apply)(TYPED(finish_kind) kind, const TYPED(finish_row) * row, vec *a,
+                                const vec *offsets, vec *excess, size_t count) {
+    if (kind.function == MERCER_FINISH_POWER) {
+        TYPED(power_batch)(a, count, kind.degree);
+        EACH(v, count, excess[v] = a[v] - a[v]);
     } else if (kind.function == MERCER_FINISH_DISTANCE) {
-        value = vmax(a, vzero());
-        excess = vfma(offsets, row.closeness, -value);
+        EACH(v, count, a[v] = vmax(a[v], vzero()));
+        EACH(v, count, excess[v] = vfma(offsets[v], row->closeness, -a[v]));
     } else {
-        value = TYPED(power)(a, kind.degree);
-        excess = value * vzero();
+        EACH(v, count, excess[v] = vfnma(offsets[v], row->closeness, a[v]));
+        if (kind.cancels)
+            EACH(v, count, a[v] = vmin(a[v], vzero()));
+        TYPED(exp_batch)(a, count);
+        EACH(v, count, excess[v] = vmax(excess[v], vfnma(offsets[v], a[v], -row->doubt)));
     }
-    TYPED(put)(row.out, k, value, count);
-    if (count < LANES)
-        excess = vselect_less(vindices(), vsplat((real)count), excess, vzero());
-    return kind.function == MERCER_FINISH_POWER ? risk + excess : vmax(risk, excess);
+}
+
+/* Writes `count` vectors of `width` entries, and returns `risk` with their excess included. */
+INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, const TYPED(finish_row) * row, size_t k,
+                              size_t count, size_t width, vec risk) {
+    vec a[TYPED(batch)], offsets[TYPED(batch)], excess[TYPED(batch)];
+    EACH(v, count, a[v] = TYPED(fetch)(row->sums, kind.source, k + v * LANES, LANES));
+    if (row->col_scales)
+        EACH(v, count, a[v] *= TYPED(fetch)(row->col_scales, REAL_TYPE, k + v * LANES, width));
+    EACH(v, count, offsets[v] = row->offset);
+    if (kind.cancels)
+        EACH(v, count,
+             offsets[v] += TYPED(fetch)(row->col_offsets, REAL_TYPE, k + v * LANES, width));
+    EACH(v, count, a[v] = vfma(a[v], row->scale, offsets[v]));
+    TYPED(finish_apply)(kind, row, a, offsets, excess, count);
+    EACH(v, count, TYPED(put)(row->out, k + v * LANES, a[v], width));
+
+    if (width < LANES)
+        excess[0] = vselect_less(vindices(), vsplat((real)width), excess[0], vzero());
+    if (kind.function == MERCER_FINISH_POWER)
+        EACH(v, count, risk += excess[v]);
+    else if (kind.cancels)
+        EACH(v, count, risk = vmax(risk, excess[v]));
+    return risk;
 }
 
 INLINE TYPED(finish_row)
@@ -71,6 +88,7 @@ INLINE TYPED(finish_row)
 }
 
 INLINE uint32_t TYPED(finish_strip)(const mercer_finish *work, TYPED(finish_kind) kind) {
+    const size_t batch = (size_t)TYPED(batch) * LANES;
     uint32_t doubtful = 0;
     for (size_t i = 0; i < work->rows; i++) {
         const ptrdiff_t reach = work->reach + (ptrdiff_t)i;
@@ -80,10 +98,12 @@ INLINE uint32_t TYPED(finish_strip)(const mercer_finish *work, TYPED(finish_kind
         const TYPED(finish_row) row = TYPED(finish_row_at)(work, kind.source, i);
         vec risk = vzero();
         size_t k = 0;
+        for (; BATCHED && k + batch <= cols; k += batch)
+            risk = TYPED(finish_some)(kind, &row, k, TYPED(batch), LANES, risk);
         for (; k + LANES <= cols; k += LANES)
-            risk = TYPED(finish_some)(kind, row, k, LANES, risk);
+            risk = TYPED(finish_some)(kind, &row, k, 1, LANES, risk);
         if (k < cols)
-            risk = TYPED(finish_some)(kind, row, k, cols - k, risk);
+            risk = TYPED(finish_some)(kind, &row, k, 1, cols - k, risk);
         const vec tiny = vsplat(REAL_BITS == 32 ? (real)FLT_MIN : (real)DBL_MIN);
         const vec safe = vselect_less(risk, tiny, vsplat(1), vzero());
         doubtful |= (uint32_t)vany_at_most(safe, vzero()) << i;
@@ -93,15 +113,20 @@ INLINE uint32_t TYPED(finish_strip)(const mercer_finish *work, TYPED(finish_kind
 
 INLINE uint32_t TYPED(finish_from)(const mercer_finish *work, mercer_type source) {
     typedef TYPED(finish_kind) kind;
+    const bool cancels = work->col_offsets != NULL;
+    if (!BATCHED)
+        return TYPED(finish_strip)(work, (kind){work->function, work->degree, source, cancels});
+    if (work->function == MERCER_FINISH_EXP && cancels)
+        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_EXP, 0, source, true});
     if (work->function == MERCER_FINISH_EXP)
-        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_EXP, 0, source});
+        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_EXP, 0, source, false});
     if (work->function == MERCER_FINISH_DISTANCE)
-        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_DISTANCE, 0, source});
+        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_DISTANCE, 0, source, cancels});
     if (work->degree == 1)
-        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_POWER, 1, source});
+        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_POWER, 1, source, false});
     if (work->degree == 3)
-        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_POWER, 3, source});
-    return TYPED(finish_strip)(work, (kind){MERCER_FINISH_POWER, work->degree, source});
+        return TYPED(finish_strip)(work, (kind){MERCER_FINISH_POWER, 3, source, false});
+    return TYPED(finish_strip)(work, (kind){MERCER_FINISH_POWER, work->degree, source, false});
 }
 
 static uint32_t TYPED(finish)(const mercer_finish *work) {

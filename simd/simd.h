@@ -91,8 +91,9 @@ typedef enum {
 
 /* Turns a strip of sums into kernel values, through
  * a = sums[i][j] * scale * row_scales[i] * col_scales[j] + offsets,
- * where offsets = offset + row_offsets[i] + col_offsets[j]. Any array may be NULL. An entry is
- * close if cancellation has left less than `closeness` times its offsets. */
+ * where offsets = offset + row_offsets[i] + col_offsets[j]. Any array may be NULL. Only with
+ * col_offsets, which a power never has, may `a` have the wrong sign or a distance be doubtful. It
+ * is close if cancellation has left less than `closeness` times its offsets. */
 typedef struct {
     mercer_finish_function function;
     unsigned degree;

@@ -29,41 +29,47 @@ typedef struct {
     const void *shifts;
 } TYPED(row_adjustment);
 
+/* `count` vectors of `width` values. */
 INLINE void TYPED(stage_some)(void *to, const void *from, mercer_type type, size_t k, size_t count,
-                              TYPED(row_adjustment) row) {
-    vec v = TYPED(fetch)(from, type, k, count);
-    if (row.shifts)
-        v = vfma(v - row.centre, row.scale, -TYPED(fetch)(row.shifts, REAL_TYPE, k, count));
-    else if (row.adjusted)
-        v = (v - row.centre) * row.scale;
-    TYPED(put)(to, k, v, count);
+                              size_t width, const TYPED(row_adjustment) * row) {
+    vec values[TYPED(batch)];
+    EACH(v, count, values[v] = TYPED(fetch)(from, type, k + v * LANES, width));
+    if (row->shifts)
+        EACH(v, count,
+             values[v] = vfma(values[v] - row->centre, row->scale,
+                              -TYPED(fetch)(row->shifts, REAL_TYPE, k + v * LANES, width)));
+    else if (row->adjusted)
+        EACH(v, count, values[v] = (values[v] - row->centre) * row->scale);
+    EACH(v, count, TYPED(put)(to, k + v * LANES, values[v], width));
 }
 
-INLINE void TYPED(stage_row)(mercer_type type, void *to, const void *from, size_t cols,
-                             TYPED(row_adjustment) row) {
-    size_t k = 0;
-    for (; k + LANES <= cols; k += LANES)
-        TYPED(stage_some)(to, from, type, k, LANES, row);
-    if (k < cols)
-        TYPED(stage_some)(to, from, type, k, cols - k, row);
+INLINE void TYPED(stage_block)(mercer_type type, void *to, size_t to_stride, const void *from,
+                               size_t from_stride, size_t rows, size_t cols,
+                               const mercer_adjustment *adjustment) {
+    const mercer_adjustment how = adjustment ? *adjustment : (mercer_adjustment){0};
+    const size_t batch = (size_t)TYPED(batch) * LANES;
+    TYPED(row_adjustment) row = {adjustment != NULL, vzero(), vsplat((real)how.scale), how.shifts};
+    for (size_t i = 0; i < rows; i++) {
+        if (how.scales) {
+            row.centre = vbroadcast(mercer_source_at(how.centres, REAL_TYPE, i));
+            row.scale = vbroadcast(mercer_source_at(how.scales, REAL_TYPE, i));
+        }
+        size_t k = 0;
+        for (; BATCHED && k + batch <= cols; k += batch)
+            TYPED(stage_some)(to, from, type, k, TYPED(batch), LANES, &row);
+        for (; k + LANES <= cols; k += LANES)
+            TYPED(stage_some)(to, from, type, k, 1, LANES, &row);
+        if (k < cols)
+            TYPED(stage_some)(to, from, type, k, 1, cols - k, &row);
+        to = TYPED(place)(to, to_stride);
+        from = mercer_source_at(from, type, from_stride);
+    }
 }
 
 static void TYPED(stage)(void *to, size_t to_stride, const void *from, size_t from_stride,
                          mercer_type type, size_t rows, size_t cols,
                          const mercer_adjustment *adjustment) {
-    TYPED(row_adjustment) row = {adjustment != NULL, vzero(), vzero(), NULL};
-    if (adjustment) {
-        row.scale = vsplat((real)adjustment->scale);
-        row.shifts = adjustment->shifts;
-    }
-    for (size_t i = 0; i < rows; i++) {
-        if (adjustment && adjustment->scales) {
-            row.centre = vbroadcast(mercer_source_at(adjustment->centres, REAL_TYPE, i));
-            row.scale = vbroadcast(mercer_source_at(adjustment->scales, REAL_TYPE, i));
-        }
-        FOR_SOURCE(type, TYPED(stage_row), TYPED(place)(to, i * to_stride),
-                   mercer_source_at(from, type, i * from_stride), cols, row);
-    }
+    FOR_SOURCE(type, TYPED(stage_block), to, to_stride, from, from_stride, rows, cols, adjustment);
 }
 
 /* ---- transpose ---- */

@@ -71,8 +71,11 @@ INLINE void TYPED(tile)(const mercer_tile_work *work, size_t rows, size_t vector
     size_t offset = 0;
     for (; offset < end - end % step; offset += step) {
         UNROLL
-        for (size_t lane = 0; lane < TILE_STEP; lane++, y += y_step)
+        for (size_t lane = 0; lane < TILE_STEP; lane++, y += y_step) {
             TYPED(tile_update)(sums, x, offset, y, true, lane, rows, vectors);
+            if (TILE_STEP > 1) /* GCC would hoist the loads of every step, and spill the sums */
+                __asm__ volatile("");
+        }
     }
     for (; TILE_STEP > 1 && offset < end; offset += ELEMENT_SIZE, y += y_step)
         TYPED(tile_update)(sums, x, offset, y, false, 0, rows, vectors);

@@ -39,11 +39,13 @@
 #define TYPED(name) MERCER_JOIN(name, SUFFIX)
 
 /* INLINE specialises a body for its constant arguments, and UNROLL keeps arrays of vectors in
- * registers. A build for size does without both. */
+ * registers. A build for size does without both, and without BATCHED loops that only add speed. */
 #ifdef __OPTIMIZE_SIZE__
 #define INLINE static inline __attribute__((unused))
 #define UNROLL
+#define BATCHED false
 #else
+#define BATCHED true
 #define INLINE static inline __attribute__((always_inline, unused))
 #ifdef __clang__
 #define UNROLL _Pragma("clang loop unroll(full)")
@@ -51,6 +53,9 @@
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
 #endif
+
+/* One step for each of a few independent vectors. */
+#define EACH(index, count, step) UNROLL for (size_t index = 0; (index) < (count); (index)++)(step)
 
 /* Hides the value of a vector from the optimiser. */
 #if defined(__SSE2__)
