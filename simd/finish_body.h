@@ -27,28 +27,19 @@ INLINE void TYPED(power_batch)(vec *x, size_t count, unsigned degree) {
     }
 }
 
-/* Applies the function to a[], and sets excess[] above 0, or to NaN, where an entry is doubtful. */
-INLINE void TYPED(finish_apply)(TYPED(finish_kind) kind, const TYPED(finish_row) * row, vec *a,
-                                const vec *offsets, vec *excess, size_t count) {
-    if (kind.function == MERCER_FINISH_POWER) {
-        TYPED(power_batch)(a, count, kind.degree);
-        EACH(v, count, excess[v] = a[v] - a[v]);
-    } else if (kind.function == MERCER_FINISH_DISTANCE) {
-        EACH(v, count, a[v] = vmax(a[v], vzero()));
-        EACH(v, count, excess[v] = vfma(offsets[v], row->closeness, -a[v]));
-    } else {
-        EACH(v, count, excess[v] = vfnma(offsets[v], row->closeness, a[v]));
-        if (kind.cancels)
-            EACH(v, count, a[v] = vmin(a[v], vzero()));
-        TYPED(exp_batch)(a, count);
-        EACH(v, count, excess[v] = vmax(excess[v], vfnma(offsets[v], a[v], -row->doubt)));
-    }
+/* Includes `excess`, which is above 0 or NaN where an entry is doubtful, in `risk`. */
+INLINE vec TYPED(finish_judge)(TYPED(finish_kind) kind, vec risk, vec excess, size_t width) {
+    if (width < LANES)
+        excess = vselect_less(vindices(), vsplat((real)width), excess, vzero());
+    if (kind.function == MERCER_FINISH_POWER)
+        return risk + excess;
+    return kind.cancels ? vmax(risk, excess) : risk;
 }
 
-/* Writes `count` vectors of `width` entries, and returns `risk` with their excess included. */
+/* Writes `count` vectors of `width` entries, and returns `risk` with theirs included. */
 INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, const TYPED(finish_row) * row, size_t k,
                               size_t count, size_t width, vec risk) {
-    vec a[TYPED(batch)], offsets[TYPED(batch)], excess[TYPED(batch)];
+    vec a[TYPED(batch)], offsets[TYPED(batch)];
     EACH(v, count, a[v] = TYPED(fetch)(row->sums, kind.source, k + v * LANES, LANES));
     if (row->col_scales)
         EACH(v, count, a[v] *= TYPED(fetch)(row->col_scales, REAL_TYPE, k + v * LANES, width));
@@ -57,15 +48,24 @@ INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, const TYPED(finish_row) *
         EACH(v, count,
              offsets[v] += TYPED(fetch)(row->col_offsets, REAL_TYPE, k + v * LANES, width));
     EACH(v, count, a[v] = vfma(a[v], row->scale, offsets[v]));
-    TYPED(finish_apply)(kind, row, a, offsets, excess, count);
-    EACH(v, count, TYPED(put)(row->out, k + v * LANES, a[v], width));
 
-    if (width < LANES)
-        excess[0] = vselect_less(vindices(), vsplat((real)width), excess[0], vzero());
-    if (kind.function == MERCER_FINISH_POWER)
-        EACH(v, count, risk += excess[v]);
-    else if (kind.cancels)
-        EACH(v, count, risk = vmax(risk, excess[v]));
+    if (kind.function == MERCER_FINISH_POWER) {
+        TYPED(power_batch)(a, count, kind.degree);
+        EACH(v, count, risk = TYPED(finish_judge)(kind, risk, a[v] - a[v], width));
+    } else if (kind.function == MERCER_FINISH_DISTANCE) {
+        EACH(v, count,
+             risk =
+                 TYPED(finish_judge)(kind, risk, vfma(offsets[v], row->closeness, -a[v]), width));
+        EACH(v, count, a[v] = vmax(a[v], vzero()));
+    } else { /* a positive `a` is close, so it needs no clamp */
+        EACH(v, count,
+             risk =
+                 TYPED(finish_judge)(kind, risk, vfnma(offsets[v], row->closeness, a[v]), width));
+        TYPED(exp_batch)(a, count);
+        EACH(v, count,
+             risk = TYPED(finish_judge)(kind, risk, vfnma(offsets[v], a[v], -row->doubt), width));
+    }
+    EACH(v, count, TYPED(put)(row->out, k + v * LANES, a[v], width));
     return risk;
 }
 

@@ -70,7 +70,7 @@ INLINE uint32x4_t TYPED(tile_result)(uint32x4_t sum) {
 
 #ifdef __aarch64__
 #define REGISTERS 32
-#define TILE_SHAPES(SHAPE) SHAPE(4, 2) SHAPE(3, 3)
+#define TILE_SHAPES(SHAPE) SHAPE(4, 2) SHAPE(3, 2)
 #else
 #define REGISTERS 16
 #define TILE_SHAPES(SHAPE) SHAPE(2, 2)
@@ -92,6 +92,7 @@ INLINE TYPED(tile_sum) TYPED(tile_multiply_add)(TYPED(tile_sum) sum, uint8x16_t 
 #else
     sum.back = vpadalq_u16(sum.back, vmull_u8(vget_high_u8(x), vget_high_u8(y)));
 #endif
+    OPAQUE(sum.back); /* or GCC starts too many products at once, and spills */
     return sum;
 }
 

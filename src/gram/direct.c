@@ -86,6 +86,6 @@ void mercer_direct_run(mercer_job *job, const mercer_multiplication *work) {
     mercer_parallel(job, mercer_workers(job, mercer_times(bytes, plan.x.rows)),
                     mercer_ceil_div(y.rows, plan.band), direct_band, &plan);
     if (work->mirror && mercer_live(job))
-        mercer_mirror_block(job->simd, *work->mirror, 0, plan.x.rows, 0, y.rows);
+        mercer_mirror_block(job->simd, *work->out, 0, plan.x.rows, 0, y.rows);
     mercer_release(job, mark);
 }

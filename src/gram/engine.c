@@ -9,7 +9,8 @@
 
 enum {
     STRIP_BYTES = 1536, /* of each row of sums that a consumer gets at once */
-    MIRROR_BAND = 64
+    MIRROR_BAND = 64,
+    FAR_BYTES = 16 << 20 /* a larger output is taken to be in no cache */
 };
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     size_t blocks_per_flush;                   /* depth blocks that int32_t sums can hold */
     bool keeps_sums;                           /* from one depth block to the next */
     bool x_in_place, y_in_place;
+    bool output_is_far;
     char *memory;
     struct {
         size_t y, x, sums, spare, total;
@@ -35,32 +37,50 @@ typedef struct {
     const engine_plan *plan;
     engine_scratch scratch;
     size_t row, rows, col, cols;
-    size_t block; /* of depth */
+
+    size_t block; /* the current one of depth, and what follows from it */
+    mercer_depth_block x, y;
+    char *panels;
+    bool last, adds, flushes;
 } engine_task;
 
 /* ---- One task ---- */
 
+/* `lanes` is a power of two. */
+static size_t whole_vectors(const mercer_layout *layout, size_t count) {
+    return (count + layout->lanes - 1) & ~(layout->lanes - 1);
+}
+
 static bool panel_in_place(const engine_plan *plan, size_t width) {
-    return plan->y_in_place && width % plan->layout.lanes == 0;
+    return plan->y_in_place && whole_vectors(&plan->layout, width) == width;
 }
 
 static char *packed_panel(const engine_task *task, size_t j) {
     const mercer_layout *const layout = &task->plan->layout;
-    const mercer_multiplication *const work = task->plan->work;
-    if (work->packed)
-        return (char *)work->packed->data +
-               mercer_packed_offset(layout, work->y.values.rows, task->col + j, task->block);
-    return task->scratch.y +
-           (task->plan->y_in_place ? 0 : j) * layout->depth * layout->element_size;
+    return task->panels + (task->plan->y_in_place ? 0 : j) * layout->depth * layout->element_size;
 }
 
-static void pack_block(const engine_task *task) {
-    const mercer_layout *const layout = &task->plan->layout;
+static void start_block(engine_task *task) {
+    const engine_plan *const plan = task->plan;
+    const mercer_layout *const layout = &plan->layout;
+    const mercer_multiplication *const work = plan->work;
+    task->x = mercer_depth_block_of(layout, &work->x, task->block);
+    task->y = mercer_depth_block_of(layout, &work->y, task->block);
+    task->last = task->block + 1 == layout->depth_blocks;
+    task->adds = task->block % plan->blocks_per_flush != 0;
+    task->flushes =
+        work->wide_sums && (task->last || (task->block + 1) % plan->blocks_per_flush == 0);
+    if (work->packed) {
+        task->panels = (char *)work->packed->data +
+                       mercer_packed_offset(layout, work->y.values.rows, task->col, task->block);
+        return;
+    }
+    task->panels = task->scratch.y;
     for (size_t j = 0; j < task->cols; j += layout->panel) {
         const size_t width = mercer_min(layout->panel, task->cols - j);
-        if (!panel_in_place(task->plan, width))
-            mercer_pack_panel(layout, &task->plan->work->y, task->col + j, width, task->block,
-                              packed_panel(task, j), task->scratch.x);
+        if (!panel_in_place(plan, width))
+            mercer_pack_panel(&task->y, task->col + j, width, packed_panel(task, j),
+                              task->scratch.x);
     }
 }
 
@@ -68,17 +88,17 @@ static void pack_block(const engine_task *task) {
 static void multiply_panel(const engine_task *task, mercer_tile_work *tile, size_t j,
                            size_t needed) {
     const mercer_layout *const layout = &task->plan->layout;
-    const size_t width = mercer_min(layout->panel, task->cols - j), lanes = layout->lanes;
+    const size_t width = mercer_min(layout->panel, task->cols - j);
     if (panel_in_place(task->plan, width)) {
-        const mercer_array *const y = &task->plan->work->y.values;
-        tile->y = mercer_at(*y, task->col + j, task->block * layout->depth);
-        tile->y_stride = y->col_step;
+        tile->y = mercer_block_row(&task->y, task->col + j);
+        tile->y_stride = task->y.operand.values.col_step;
     } else {
         tile->y = packed_panel(task, j);
-        tile->y_stride = width == layout->panel ? width : mercer_round_up(width, lanes);
+        tile->y_stride = whole_vectors(layout, width);
     }
-    const size_t vectors =
-        needed >= layout->panel ? layout->shape->vectors : mercer_ceil_div(needed, lanes);
+    size_t vectors = layout->shape->vectors;
+    while ((vectors - 1) * layout->lanes >= needed)
+        vectors--;
     layout->shape->multiply[vectors - 1](tile);
 }
 
@@ -94,31 +114,33 @@ static void flush_sums(const engine_task *task, mercer_strip *strip, size_t offs
     strip->type = MERCER_U64;
 }
 
-static void finish_strip(const engine_task *task, mercer_strip *strip, size_t offset) {
-    const engine_plan *const plan = task->plan;
-    const bool last = task->block + 1 == plan->layout.depth_blocks;
-    if (plan->work->wide_sums && (last || (task->block + 1) % plan->blocks_per_flush == 0))
-        flush_sums(task, strip, offset);
-    if (last)
-        plan->work->consume(plan->work->state, strip);
-}
-
 static mercer_tile_work load_strip(const engine_task *task, size_t row, size_t rows) {
     const engine_plan *const plan = task->plan;
-    const mercer_layout *const layout = &plan->layout;
-    mercer_tile_work tile = {.depth = mercer_block_depth(layout, task->block),
-                             .x = task->scratch.x,
-                             .x_stride = layout->depth,
-                             .rows = rows,
-                             .sums_stride = plan->keeps_sums ? plan->cols : plan->span,
-                             .add = task->block % plan->blocks_per_flush != 0};
-    if (plan->x_in_place) {
-        tile.x = mercer_at(plan->work->x.values, row, task->block * layout->depth);
-        tile.x_stride = plan->work->x.values.row_step;
-    } else {
-        mercer_pack_rows(layout, &plan->work->x, true, row, rows, task->block, task->scratch.x);
+    if (!plan->x_in_place)
+        mercer_pack_rows(&task->x, true, row, rows, task->scratch.x);
+    return (mercer_tile_work){
+        .depth = task->x.depth,
+        .x = plan->x_in_place ? mercer_block_row(&task->x, row) : task->scratch.x,
+        .x_stride = plan->x_in_place ? task->x.operand.values.row_step : plan->layout.depth,
+        .rows = rows,
+        .sums_stride = plan->keeps_sums ? plan->cols : plan->span,
+        .add = task->adds};
+}
+
+/* While a tile runs, the cache fetches the sums that it adds to and the output that it becomes. */
+static void prefetch_tile(const engine_task *task, const mercer_strip *strip, const void *sums,
+                          size_t j) {
+    const mercer_layout *const layout = &task->plan->layout;
+    const mercer_array *const out = task->plan->work->out;
+    const size_t cols = mercer_min(layout->panel, strip->cols - j);
+    if (task->adds)
+        mercer_prefetch(sums, strip->stride * layout->element_size, strip->rows,
+                        cols * layout->element_size);
+    if (task->last && task->plan->output_is_far) {
+        const size_t size = mercer_type_size(out->type);
+        mercer_prefetch(mercer_at(*out, strip->row, strip->col + j), out->row_step * size,
+                        strip->rows, cols * size);
     }
-    return tile;
 }
 
 static void multiply_strip(const engine_task *task, size_t row, size_t rows) {
@@ -127,9 +149,8 @@ static void multiply_strip(const engine_task *task, size_t row, size_t rows) {
     const bool lower = plan->work->lower;
     const size_t cols = lower ? mercer_min(task->cols, row + rows - task->col) : task->cols;
     mercer_tile_work tile = load_strip(task, row, rows);
-    /* The next strip is fetched a share at a time, under cover of the tiles. */
-    const size_t share = mercer_ceil_div(rows * layout->panel, cols);
-    size_t fetched = plan->keeps_sums ? 0 : rows;
+    /* The next strip is fetched a row per tile, unless packing y has just read it. */
+    size_t fetched = plan->keeps_sums && !(lower && row + rows < task->col + task->cols) ? 0 : rows;
 
     for (size_t start = 0; start < cols; start += plan->span) {
         const size_t offset = plan->keeps_sums ? (row - task->row) * plan->cols + start : 0;
@@ -145,30 +166,33 @@ static void multiply_strip(const engine_task *task, size_t row, size_t rows) {
                               .spare = task->scratch.spare,
                               .spare_stride = plan->span};
         for (size_t j = 0; j < strip.cols; j += layout->panel) {
-            if (fetched < rows)
-                mercer_prefetch_rows(layout, &plan->work->x, row + rows + fetched, share,
-                                     task->block);
-            fetched += share;
             tile.sums = (char *)strip.sums + j * layout->element_size;
+            prefetch_tile(task, &strip, tile.sums, j);
+            if (fetched < rows)
+                mercer_prefetch_rows(&task->x, row + rows + fetched++, 1);
             multiply_panel(task, &tile, start + j, strip.cols - j);
         }
-        finish_strip(task, &strip, offset);
+        if (task->flushes)
+            flush_sums(task, &strip, offset);
+        if (task->last)
+            plan->work->consume(plan->work->state, &strip);
     }
+    mercer_prefetch_rows(&task->x, row + rows + fetched, rows - fetched);
 }
 
 static void multiply_block(const engine_task *task) {
     const engine_plan *const plan = task->plan;
-    const mercer_array *const mirror =
-        task->block + 1 == plan->layout.depth_blocks ? plan->work->mirror : NULL;
+    const bool mirrors = task->last && plan->work->mirror;
     const size_t end = task->row + task->rows;
     size_t mirrored = task->row;
     for (size_t row = task->row; row < end;) {
         const size_t rows = mercer_min(plan->layout.shape->rows, end - row);
         multiply_strip(task, row, rows);
         row += rows;
-        if (mirror && (row == end || row - mirrored >= MIRROR_BAND)) {
+        if (mirrors && (row == end || row - mirrored >= MIRROR_BAND)) {
             const size_t band = row == end ? end - mirrored : MIRROR_BAND;
-            mercer_mirror_block(plan->layout.simd, *mirror, mirrored, band, task->col, task->cols);
+            mercer_mirror_block(plan->layout.simd, *plan->work->out, mirrored, band, task->col,
+                                task->cols);
             mirrored += band;
         }
     }
@@ -195,8 +219,7 @@ static void run_task(void *argument, size_t index, size_t worker) {
     task.cols = mercer_min(plan->cols, work->y.values.rows - task.col);
     task.scratch = scratch_of(plan, worker);
     for (; task.block < plan->layout.depth_blocks; task.block++) {
-        if (!work->packed)
-            pack_block(&task);
+        start_block(&task);
         multiply_block(&task);
     }
 }
@@ -300,6 +323,9 @@ static void run_blocked(mercer_job *job, const mercer_multiplication *work) {
     sizes.depth = blocking.depth;
     plan_blocks(&plan, &sizes, workers);
     plan_copies(&plan);
+    plan.output_is_far =
+        work->out->col_step == 1 &&
+        work->out->rows > FAR_BYTES / mercer_type_size(work->out->type) / work->out->cols;
 
     plan_scratch(&plan, &sizes);
     plan.memory = mercer_take(job, workers, plan.sizes.total);

@@ -52,7 +52,8 @@ typedef struct {
     bool direct;      /* skip packing; y has a column step of 1 and no adjustment */
     bool distance;    /* direct only: |x - y|^2 in place of x.y */
     const mercer_packed *packed;
-    const mercer_array *mirror; /* NULL, or an output to mirror as its lower triangle is written */
+    const mercer_array *out; /* where the consumer writes */
+    bool mirror;             /* copy its lower triangle over the upper as it is written */
     void (*consume)(void *state, const mercer_strip *strip); /* called from any thread */
     void *state;
 } mercer_multiplication;

@@ -85,74 +85,88 @@ mercer_layout mercer_layout_for(const mercer_job *job, const mercer_blocking *bl
     return layout;
 }
 
-/* The columns of the operand that a depth block covers. */
-static mercer_array block_source(const mercer_layout *layout, const mercer_operand *operand,
-                                 size_t first, size_t rows, size_t block) {
+mercer_depth_block mercer_depth_block_of(const mercer_layout *layout, const mercer_operand *operand,
+                                         size_t block) {
     const size_t span = layout->depth * layout->group, start = block * span;
-    return mercer_slice(operand->values, first, start, rows,
-                        mercer_min(span, operand->values.cols - start));
-}
-
-void mercer_prefetch_rows(const mercer_layout *layout, const mercer_operand *operand, size_t first,
-                          size_t rows, size_t block) {
-    enum { LINE = 64, INTO_L2 = 2 };
-    if (operand->values.col_step != 1 || first >= operand->values.rows)
-        return;
-    rows = mercer_min(rows, operand->values.rows - first);
-    const mercer_array from = block_source(layout, operand, first, rows, block);
-    const size_t bytes = from.cols * mercer_type_size(from.type);
-    for (size_t i = 0; i < rows; i++) {
-        const char *const row = mercer_at(from, i, 0);
-        for (size_t k = 0; k < bytes; k += LINE)
-            __builtin_prefetch(row + k, 0, INTO_L2);
-        __builtin_prefetch(row + bytes - 1, 0, INTO_L2);
-    }
+    const size_t size = mercer_type_size(operand->values.type);
+    mercer_depth_block part = {layout, *operand,
+                               mercer_min(layout->depth, layout->elements - block * layout->depth),
+                               operand->values.row_step * size, 0};
+    part.operand.values =
+        mercer_cols(operand->values, start, mercer_min(span, operand->values.cols - start));
+    part.operand.adjustment = adjustment_from(operand, 0, start);
+    part.row_bytes = operand->values.col_step == 1 ? part.operand.values.cols * size : 0;
+    return part;
 }
 
 /* Bytes that are not contiguous are first gathered at the end of their row's space, from where
  * staging, which may widen them, never overtakes its own reads. */
-static void pack_byte_rows(const mercer_layout *layout, mercer_array from, bool is_x, uint8_t *to) {
-    const size_t stride = layout->depth * layout->element_size;
-    if (from.col_step != 1) {
-        mercer_array gathered = mercer_dense(to + stride - layout->depth * layout->group, from.rows,
-                                             from.cols, MERCER_U8);
-        gathered.row_step = stride;
-        mercer_convert(layout->simd, gathered, from);
+static void pack_byte_rows(const mercer_depth_block *part, bool is_x, size_t first, size_t rows,
+                           uint8_t *to) {
+    const mercer_layout *const layout = part->layout;
+    const size_t stride = layout->depth * layout->element_size, count = part->operand.values.cols;
+    const uint8_t *from = mercer_block_row(part, first);
+    size_t from_stride = part->row_step;
+    if (!part->row_bytes) {
+        uint8_t *const gathered = to + stride - layout->depth * layout->group;
+        mercer_convert(layout->simd, (mercer_array){gathered, rows, count, stride, 1, MERCER_U8},
+                       mercer_rows(part->operand.values, first, rows));
         from = gathered;
+        from_stride = stride;
     }
-    for (size_t i = 0; i < from.rows; i++)
-        layout->simd->u8->stage(to + i * stride, mercer_at(from, i, 0), from.cols, is_x);
+    for (size_t i = 0; i < rows; i++)
+        layout->simd->u8->stage(to + i * stride, from + i * from_stride, count, is_x);
 }
 
-void mercer_pack_rows(const mercer_layout *layout, const mercer_operand *operand, bool is_x,
-                      size_t first, size_t rows, size_t block, void *to) {
-    const mercer_array from = block_source(layout, operand, first, rows, block);
+void mercer_pack_rows(const mercer_depth_block *part, bool is_x, size_t first, size_t rows,
+                      void *to) {
+    const mercer_layout *const layout = part->layout;
+    const mercer_operand *const operand = &part->operand;
     if (layout->type == MERCER_U8)
-        pack_byte_rows(layout, from, is_x, to);
+        pack_byte_rows(part, is_x, first, rows, to);
+    else if (operand->adjusted_in == layout->type && !operand->adjustment.scales)
+        /* The usual Gaussian, whose strips may be too short to bear the general route's cost. */
+        mercer_reals_of(layout->simd, layout->type)
+            ->stage(to, layout->depth, mercer_block_row(part, first), operand->values.row_step,
+                    operand->values.type, rows, part->depth, &operand->adjustment);
     else
-        mercer_operand_read(layout->simd, operand, first, block * layout->depth,
-                            (mercer_array){to, rows, from.cols, layout->depth, 1, layout->type});
+        mercer_operand_read(layout->simd, operand, first, 0,
+                            (mercer_array){to, rows, part->depth, layout->depth, 1, layout->type});
 }
 
-void mercer_pack_panel(const mercer_layout *layout, const mercer_operand *y, size_t first,
-                       size_t rows, size_t block, void *to, void *staging) {
-    const size_t width = mercer_round_up(rows, layout->lanes);
-    const size_t depth = mercer_block_depth(layout, block);
-    if (rows < width) /* stale bits might be slow subnormals */
-        memset(to, 0, depth * width * layout->element_size);
-    if (layout->type != MERCER_U8 && !y->adjusted_in &&
-        (y->values.type == layout->type || y->values.col_step != 1)) {
-        mercer_convert(layout->simd, (mercer_array){to, rows, depth, 1, width, layout->type},
-                       block_source(layout, y, first, rows, block));
+/* Transposes up to a vector's width of rows into a panel. */
+static void pack_lanes(const mercer_depth_block *y, size_t first, size_t rows, void *to,
+                       size_t width, void *staging) {
+    const mercer_layout *const layout = y->layout;
+    const mercer_array *const values = &y->operand.values;
+    const bool as_it_is = !y->operand.adjusted_in && values->type == layout->type &&
+                          (layout->type != MERCER_U8 ||
+                           (layout->group == 4 && (values->row_step | values->cols) % 4 == 0));
+    const mercer_real_kernels *const kernels = mercer_reals_of(layout->simd, layout->type);
+    mercer_prefetch_rows(y, first + rows, layout->lanes);
+    if (as_it_is && y->row_bytes) {
+        kernels->transpose(to, width, mercer_block_row(y, first), values->row_step / layout->group,
+                           rows, y->depth);
         return;
     }
-    for (size_t i = 0; i < rows; i += layout->lanes) {
-        const size_t count = mercer_min(layout->lanes, rows - i);
-        mercer_pack_rows(layout, y, false, first + i, count, block, staging);
-        mercer_reals_of(layout->simd, layout->type)
-            ->transpose((char *)to + i * layout->element_size, width, staging, layout->depth, count,
-                        depth);
+    mercer_pack_rows(y, false, first, rows, staging);
+    kernels->transpose(to, width, staging, layout->depth, rows, y->depth);
+}
+
+void mercer_pack_panel(const mercer_depth_block *y, size_t first, size_t rows, void *to,
+                       void *staging) {
+    const mercer_layout *const layout = y->layout;
+    const size_t width = mercer_round_up(rows, layout->lanes);
+    if (rows < width) /* stale bits might be slow subnormals */
+        memset(to, 0, y->depth * width * layout->element_size);
+    if (layout->type != MERCER_U8 && !y->row_bytes) {
+        mercer_convert(layout->simd, (mercer_array){to, rows, y->depth, 1, width, layout->type},
+                       mercer_rows(y->operand.values, first, rows));
+        return;
     }
+    for (size_t i = 0; i < rows; i += layout->lanes)
+        pack_lanes(y, first + i, mercer_min(layout->lanes, rows - i),
+                   (char *)to + i * layout->element_size, width, staging);
 }
 
 mercer_packed mercer_engine_pack(mercer_job *job, mercer_operand y, mercer_type type) {
@@ -163,11 +177,13 @@ mercer_packed mercer_engine_pack(mercer_job *job, mercer_operand y, mercer_type 
                               mercer_times(layout.depth_blocks, row_size));
     const size_t mark = mercer_mark(job);
     void *const staging = mercer_take(job, layout.lanes, row_size);
-    for (size_t first = 0; mercer_live(job) && first < rows; first += layout.panel)
-        for (size_t block = 0; block < layout.depth_blocks; block++)
+    for (size_t block = 0; mercer_live(job) && block < layout.depth_blocks; block++) {
+        const mercer_depth_block part = mercer_depth_block_of(&layout, &y, block);
+        for (size_t first = 0; first < rows; first += layout.panel)
             mercer_pack_panel(
-                &layout, &y, first, mercer_min(layout.panel, rows - first), block,
+                &part, first, mercer_min(layout.panel, rows - first),
                 (char *)packed.data + mercer_packed_offset(&layout, rows, first, block), staging);
+    }
     mercer_release(job, mark);
     return packed;
 }

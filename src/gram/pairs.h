@@ -29,8 +29,9 @@ struct mercer_pairs {
     mercer_type precision;
     mercer_type type; /* of the products */
     bool direct, wide_sums;
-    bool of_distance;     /* the kernel is a function of |x - y| */
-    bool sums_distances;  /* and the sums are already that, so nothing cancels */
+    bool of_distance;    /* the kernel is a function of |x - y| */
+    bool sums_distances; /* and the sums are already that, so nothing cancels */
+    bool needs_no_shift;
     uint64_t factor;      /* bytes: multiplies each sum */
     mercer_real rescale;  /* floats: a power of two that brings 1 / sigma near 1 */
     mercer_real weight;   /* a = weight |x - y|^2, after rescaling */

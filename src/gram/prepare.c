@@ -99,9 +99,19 @@ static void describe_bytes(mercer_job *job, const mercer_pairs *pairs, mercer_si
 
 /* ---- Floats ---- */
 
+/* Whether a Gaussian's error bound has room for the mean, so that rows can be read in place. */
+static bool is_near_origin(const mercer_job *job, const mercer_pairs *pairs, mercer_array mean) {
+    if (is_normalised(pairs) || pairs->rescale != 1 || pairs->x.ratio != 1 ||
+        mean.type != pairs->precision)
+        return false;
+    const mercer_real norm =
+        mercer_reals(job, mean.type)->moments(mean.data, mean.type, mean.cols, 0, 1).squares;
+    return 2 * REAL_MATH(fabs)(pairs->weight) * norm < pairs->finish.doubt / 4;
+}
+
 /* Distances do not change with a shift, and cancel least about the mean. That of a few samples is
  * nearly as good. */
-static void choose_shift(mercer_job *job, mercer_operand *y) {
+static void choose_shift(mercer_job *job, mercer_pairs *pairs, mercer_operand *y) {
     enum { SAMPLES = 8 };
     const size_t count = mercer_min(SAMPLES, y->values.rows);
     /* Sized for either type, as that may follow from a sigma which a dry run does not know. */
@@ -116,6 +126,9 @@ static void choose_shift(mercer_job *job, mercer_operand *y) {
     }
     mercer_release(job, mark);
     y->adjustment.shifts = shift.data;
+    pairs->needs_no_shift = mercer_live(job) && is_near_origin(job, pairs, shift);
+    if (pairs->needs_no_shift)
+        mercer_zero(job, shift);
 }
 
 static void measure_norms(mercer_job *job, const mercer_pairs *pairs, mercer_side *side) {
@@ -172,9 +185,11 @@ static void describe_floats(mercer_job *job, mercer_pairs *pairs, mercer_side *s
     if (!shifted)
         return;
     if (side == &pairs->y)
-        choose_shift(job, operand);
+        choose_shift(job, pairs, operand);
     operand->adjustment.shifts = pairs->y.operand.adjustment.shifts;
     measure_norms(job, pairs, side);
+    if (pairs->needs_no_shift)
+        operand->adjusted_in = 0;
 }
 
 /* ---- The plan ---- */

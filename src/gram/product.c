@@ -77,7 +77,8 @@ static void float_product(mercer_job *job, product_sink *sink, mercer_array x, m
         .type = type,
         .lower = fill != MERCER_FILL_ALL,
         .direct = x.rows <= few && y.col_step == 1,
-        .mirror = fill == MERCER_FILL_SYMMETRIC ? &sink->out : NULL,
+        .out = &sink->out,
+        .mirror = fill == MERCER_FILL_SYMMETRIC,
         .consume = blend_strip,
         .state = sink,
     };

@@ -29,8 +29,7 @@ static void check_exp(const mercer_variant *variant, mercer_matrix in, mercer_ma
 }
 
 static void check_exp_limits(const mercer_variant *variant, mercer_matrix in, mercer_matrix out) {
-    static const double cases[][2] = {{0, 1},    {-0.0, 1},  {3, 1},
-                                      {-750, 0}, {-1e30, 0}, {-INFINITY, 0}};
+    static const double cases[][2] = {{0, 1}, {-0.0, 1}, {-750, 0}, {-1e30, 0}, {-INFINITY, 0}};
     for (size_t j = 0; j < MERCER_COUNT(cases); j++)
         entry_put(in, 0, j, cases[j][0]);
     finish_row(variant, (mercer_finish){.function = MERCER_FINISH_EXP}, in, out);
