@@ -42,7 +42,7 @@ typedef struct {
     size_t length; /* of an eigenvector */
     size_t count;  /* of eigenvectors: at most MERCER_STRIP_VECTORS * lanes */
     size_t stride; /* `count`, rounded up to whole vectors */
-} mercer_strip;
+} mercer_emit_strip;
 
 /* Cyclic Jacobi on a matrix that is stored whole. */
 typedef struct {
@@ -98,14 +98,15 @@ typedef struct mercer_dense_kernels {
     void (*couple)(void *couplings, const mercer_reduction *reduction, size_t n);
 
     /* Fills column c of the strip from row order[c] of `rows`. */
-    void (*gather)(const mercer_strip *strip, const void *rows, size_t stride, const size_t *order);
+    void (*gather)(const mercer_emit_strip *strip, const void *rows, size_t stride,
+                   const size_t *order);
 
     /* Turns eigenvectors of the tridiagonal matrix into those of the matrix that was reduced. */
-    void (*transform)(const mercer_strip *strip, const mercer_reduction *reduction,
+    void (*transform)(const mercer_emit_strip *strip, const mercer_reduction *reduction,
                       const void *couplings);
 
     /* Copies the strip's columns, signed by the rule, to `to`: the strip, or any alignment. */
-    void (*sign)(const mercer_strip *strip, void *to, size_t to_stride);
+    void (*sign)(const mercer_emit_strip *strip, void *to, size_t to_stride);
 
     /* Implicit QL on a tridiagonal matrix, where off[i] couples i and i + 1 and counts as zero up
      * to `tolerance`. Leaves the eigenvalues, in no order, in `diagonal`, and their vectors in

@@ -15,7 +15,7 @@ static void TYPED(dense_couple)(void *couplings, const mercer_reduction *reducti
     }
 }
 
-static void TYPED(dense_gather)(const mercer_strip *strip, const void *rows, size_t stride,
+static void TYPED(dense_gather)(const mercer_emit_strip *strip, const void *rows, size_t stride,
                                 const size_t *order) {
     const size_t length = strip->length, count = strip->count, to_stride = strip->stride;
     real *const to = strip->data;
@@ -118,8 +118,8 @@ INLINE void TYPED(transform_strip)(real *y, size_t width, size_t n, const real *
     (y, width, u + row * stride, stride, 1, row, couplings + row * GROUP + row % GROUP);
 }
 
-static void TYPED(dense_transform)(const mercer_strip *strip, const mercer_reduction *reduction,
-                                   const void *couplings) {
+static void TYPED(dense_transform)(const mercer_emit_strip *strip,
+                                   const mercer_reduction *reduction, const void *couplings) {
     const size_t n = strip->length, stride = reduction->stride;
     if (strip->stride == LANES)
         TYPED(transform_strip)(strip->data, 1, n, reduction->matrix, stride, couplings);
@@ -129,7 +129,7 @@ static void TYPED(dense_transform)(const mercer_strip *strip, const mercer_reduc
         TYPED(transform_strip)(strip->data, 3, n, reduction->matrix, stride, couplings);
 }
 
-static void TYPED(dense_sign)(const mercer_strip *strip, void *to, size_t to_stride) {
+static void TYPED(dense_sign)(const mercer_emit_strip *strip, void *to, size_t to_stride) {
     const size_t length = strip->length, count = strip->count, stride = strip->stride;
     for (size_t first = 0; first < count; first += LANES) {
         const real *const y = (const real *)strip->data + first;

@@ -21,8 +21,8 @@ static void emit_strip(void *argument, size_t index, size_t worker) {
     const mercer_array vectors = work->vectors, rows = work->ranking->rows;
     const size_t first = (work->first_strip + index) * work->width;
     const size_t count = mercer_min(work->width, vectors.rows - first);
-    const mercer_strip strip = {mercer_at(work->strips, worker, 0), vectors.cols, count,
-                                mercer_pad(count, dense->lanes)};
+    const mercer_emit_strip strip = {mercer_at(work->strips, worker, 0), vectors.cols, count,
+                                     mercer_pad(count, dense->lanes)};
     void *to = mercer_at(vectors, first, 0);
 
     dense->gather(&strip, rows.data, rows.row_step, work->ranking->order + first);

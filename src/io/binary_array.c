@@ -20,7 +20,7 @@ static float binary_half(uint64_t bits) {
     return bits >> 15 ? -magnitude : magnitude;
 }
 
-static inline mercer_real binary_value(const mercer_layout *layout, const uint8_t *at) {
+static inline mercer_real binary_value(const mercer_tensor_layout *layout, const uint8_t *at) {
     const uint64_t bits = binary_bits(at, layout->size, layout->big_endian);
     const uint64_t sign = UINT64_C(1) << (8 * layout->size - 1);
     if (layout->kind == 'i')
@@ -41,7 +41,7 @@ static inline mercer_real binary_value(const mercer_layout *layout, const uint8_
 
 /* Converts to a dense rows x height x width array. Either order goes a strip of rows at a time, so
  * that a column-major file is read in whole cache lines. */
-static void binary_convert(const mercer_layout *layout, const uint8_t *from, mercer_array to,
+static void binary_convert(const mercer_tensor_layout *layout, const uint8_t *from, mercer_array to,
                            size_t height) {
     const size_t width = to.cols / height, strip = layout->column_major ? 16 : 1;
     const size_t row_step = layout->column_major ? 1 : to.cols;
@@ -61,7 +61,7 @@ static void binary_convert(const mercer_layout *layout, const uint8_t *from, mer
 }
 
 /* An axis of one channel, first or last, leaves the order of the elements as it is. */
-static bool binary_drop_channel(const mercer_source *source, mercer_layout *layout) {
+static bool binary_drop_channel(const mercer_source *source, mercer_tensor_layout *layout) {
     size_t *shape = layout->shape;
     if (shape[3] != 1 && shape[1] != 1)
         return MERCER_BAD_FILE(source,
@@ -75,7 +75,7 @@ static bool binary_drop_channel(const mercer_source *source, mercer_layout *layo
 }
 
 bool mercer_binary_array_read(mercer_source *source, mercer_samples *samples) {
-    mercer_layout layout;
+    mercer_tensor_layout layout;
     if (!mercer_layout_read(source, &layout) ||
         (layout.rank == 4 && !binary_drop_channel(source, &layout)))
         return false;

@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-static bool labels_from_strings(const mercer_source *source, const mercer_layout *layout,
+static bool labels_from_strings(const mercer_source *source, const mercer_tensor_layout *layout,
                                 mercer_strings *labels) {
     const uint8_t *end = source->data + source->size;
     for (const uint8_t *item = source->data + layout->offset; item < end; item += layout->size) {
@@ -86,7 +86,7 @@ static bool labels_from_text(mercer_source *source, size_t count, mercer_strings
 }
 
 static bool labels_from_array(mercer_source *source, mercer_strings *labels) {
-    mercer_layout layout;
+    mercer_tensor_layout layout;
     if (!mercer_layout_read(source, &layout))
         return false;
     return strchr("SU", layout.kind) ? labels_from_strings(source, &layout, labels)

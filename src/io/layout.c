@@ -23,7 +23,7 @@ static bool layout_cut_short(const mercer_source *source) {
     return MERCER_BAD_FILE(source, "the array's header is cut short");
 }
 
-static bool layout_read_idx(const mercer_source *source, mercer_layout *layout) {
+static bool layout_read_idx(const mercer_source *source, mercer_tensor_layout *layout) {
     const uint8_t *data = source->data;
     layout->kind = layout_idx_types[data[2] - 8].kind;
     layout->size = layout_idx_types[data[2] - 8].size;
@@ -50,7 +50,8 @@ static size_t layout_number(const char **text) {
     return value < SIZE_MAX ? (size_t)value : SIZE_MAX;
 }
 
-static bool layout_read_type(const mercer_source *source, const char *type, mercer_layout *layout) {
+static bool layout_read_type(const mercer_source *source, const char *type,
+                             mercer_tensor_layout *layout) {
     if (type[0] && strchr("<>|=", type[0]) && type[1] && mercer_is_digit(type[2])) {
         const char *digits = type + 2;
         const size_t size = layout_number(&digits);
@@ -68,7 +69,7 @@ static bool layout_read_type(const mercer_source *source, const char *type, merc
                            "or .astype(str) for labels");
 }
 
-static bool layout_read_npy(const mercer_source *source, mercer_layout *layout) {
+static bool layout_read_npy(const mercer_source *source, mercer_tensor_layout *layout) {
     const uint8_t *data = source->data;
     if (source->size < 12)
         return layout_cut_short(source);
@@ -93,8 +94,8 @@ static bool layout_read_npy(const mercer_source *source, mercer_layout *layout) 
     return layout_read_type(source, layout_value(header, "descr"), layout);
 }
 
-bool mercer_layout_read(const mercer_source *source, mercer_layout *layout) {
-    *layout = (mercer_layout){0};
+bool mercer_layout_read(const mercer_source *source, mercer_tensor_layout *layout) {
+    *layout = (mercer_tensor_layout){0};
     if (!(layout_is_idx(source) ? layout_read_idx : layout_read_npy)(source, layout))
         return false;
     if (layout->rank < 1 || layout->rank > MERCER_MAX_RANK)

@@ -14,13 +14,13 @@ typedef struct {
     bool big_endian, column_major;
     size_t rank, shape[MERCER_MAX_RANK];
     size_t offset; /* of the first element */
-} mercer_layout;
+} mercer_tensor_layout;
 
 /* Whether the source, once unzipped, is NPY or IDX. */
 bool mercer_is_binary_array(const mercer_source *source);
 
 /* Also checks that the file has just as many bytes as the header says. */
-bool mercer_layout_read(const mercer_source *source, mercer_layout *layout);
+bool mercer_layout_read(const mercer_source *source, mercer_tensor_layout *layout);
 
 /* These set samples->values, and the width and height of an n x h x w array. */
 bool mercer_binary_array_read(mercer_source *source, mercer_samples *samples);
