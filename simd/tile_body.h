@@ -73,8 +73,10 @@ INLINE void TYPED(tile)(const mercer_tile_work *work, size_t rows, size_t vector
         UNROLL
         for (size_t lane = 0; lane < TILE_STEP; lane++, y += y_step) {
             TYPED(tile_update)(sums, x, offset, y, true, lane, rows, vectors);
-            if (TILE_STEP > 1) /* GCC would hoist the loads of every step, and spill the sums */
-                __asm__ volatile("");
+
+#if TILE_STEP > 1 && !defined(__clang__) /* GCC would hoist every step's loads, and spill sums */
+            __asm__ volatile("");
+#endif
         }
     }
     for (; TILE_STEP > 1 && offset < end; offset += ELEMENT_SIZE, y += y_step)

@@ -92,7 +92,9 @@ INLINE TYPED(tile_sum) TYPED(tile_multiply_add)(TYPED(tile_sum) sum, uint8x16_t 
 #else
     sum.back = vpadalq_u16(sum.back, vmull_u8(vget_high_u8(x), vget_high_u8(y)));
 #endif
-    OPAQUE(sum.back); /* or GCC starts too many products at once, and spills */
+#ifndef __clang__ /* GCC would start too many products at once, and spill */
+    OPAQUE(sum.back);
+#endif
     return sum;
 }
 

@@ -107,13 +107,24 @@ INLINE real vhighest(vec v) {
 /* The tile loads a vector from each row of x, and multiplies by one lane of it at a time. */
 #define TILE_STEP LANES
 
+/* In assembly, as GCC turns the intrinsic into a load of each lane, and copies the sums. */
 INLINE vec TYPED(tile_step)(vec sum, vec y, const void *x, size_t lane) {
     const vec row = vload(x);
 #if REAL_BITS == 32
-    if (lane >= 2)
-        return lane == 2 ? vfmaq_laneq_f32(sum, y, row, 2) : vfmaq_laneq_f32(sum, y, row, 3);
+#define BY_LANE(index) __asm__("fmla %0.4s, %1.4s, %2.s[" #index "]" : "+w"(sum) : "w"(y), "w"(row))
+    if (lane == 2)
+        BY_LANE(2);
+    if (lane == 3)
+        BY_LANE(3);
+#else
+#define BY_LANE(index) __asm__("fmla %0.2d, %1.2d, %2.d[" #index "]" : "+w"(sum) : "w"(y), "w"(row))
 #endif
-    return lane == 0 ? OP(vfmaq_laneq)(sum, y, row, 0) : OP(vfmaq_laneq)(sum, y, row, 1);
+    if (lane == 0)
+        BY_LANE(0);
+    if (lane == 1)
+        BY_LANE(1);
+#undef BY_LANE
+    return sum;
 }
 
 #else
