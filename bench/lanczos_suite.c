@@ -4,9 +4,9 @@
  * It tests only at restarts, so it often goes further than that. In the `top` rows Mercer's
  * tolerance is then the residual that ARPACK reached; in the `top-default` rows it is the default.
  */
+#include "eigen_case.h"
 #include "lanczos_peers.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* LAPACK's n^3 steps are out of the running above this order. */
@@ -43,34 +43,9 @@ static mercer_array whole(mercer_matrix matrix) {
     return mercer_dense(matrix.data, matrix.rows, matrix.cols, matrix.type);
 }
 
-/* The worst |A v - lambda v| over the largest value, by plain loops in double. */
-static double true_residual(mercer_matrix a, mercer_array values, mercer_array vectors) {
-    const size_t n = a.rows, k = vectors.rows;
-    double *columns = bench_allocate(n * k * sizeof *columns), squares[MOST_PAIRS] = {0};
-    for (size_t i = 0; i < n * k; i++)
-        columns[i] = mercer_get(vectors, i % k, i / k);
-    for (size_t i = 0; i < n; i++) {
-        double sums[MOST_PAIRS] = {0};
-        for (size_t j = 0; j < n; j++) {
-            const double entry = mercer_get(whole(a), i, j);
-            for (size_t v = 0; v < k; v++)
-                sums[v] += entry * columns[j * k + v];
-        }
-        for (size_t v = 0; v < k; v++)
-            squares[v] += pow(sums[v] - mercer_get(values, 0, v) * columns[i * k + v], 2);
-    }
-    free(columns);
-    double worst = 0, norm = 0;
-    for (size_t v = 0; v < k; v++) {
-        worst = fmax(worst, squares[v]);
-        norm = fmax(norm, mercer_get(values, 0, v));
-    }
-    return sqrt(worst) / norm;
-}
-
 static double our_residual(const our_way *way) {
-    return true_residual(way->a, mercer_dense(way->values, 1, way->pairs.k, MERCER_WIDE),
-                         mercer_transposed(whole(way->pairs.vectors)));
+    return eigen_case_residual(way->a, mercer_dense(way->values, 1, way->pairs.k, MERCER_WIDE),
+                               mercer_transposed(whole(way->pairs.vectors)));
 }
 
 /* Leaves ARPACK with its best settings, and returns their residual. `spread` is the largest value
@@ -93,7 +68,8 @@ static double tune_arpack(top_peer *arpack, double spread) {
             spent += elapsed;
         }
         const double residual =
-            seconds < best_seconds ? true_residual(arpack->a, arpack->values, arpack->vectors) : 1;
+            seconds < best_seconds ? eigen_case_residual(arpack->a, arpack->values, arpack->vectors)
+                                   : 1;
         if (residual <= promise) {
             best = *arpack;
             best_seconds = seconds;
@@ -123,7 +99,7 @@ static void offer_lapack(bench_row *row, mercer_matrix a, size_t k, bench_peer l
     timer_entry entry = {.run = top_peer_syevr, .state = &way, .reset = restore_matrix};
     timer_compare(&entry, 1, bench_seconds() / 4);
     bench_offer_peer(row, "LAPACK syevr", &entry,
-                     true_residual(a, way.peer.values, way.peer.vectors));
+                     eigen_case_residual(a, way.peer.values, way.peer.vectors));
     free(way.peer.a.data);
     top_peer_free(&way.peer);
 }
@@ -169,30 +145,16 @@ static void versus_one_thread(bench_row *row, mercer_matrix a, size_t k) {
     our_way_free(&one);
 }
 
-/* Makes `gram` unless it has data already. Returns false, and says so once, without the images. */
+/* Makes `gram` unless it has data already. Returns false without the images. */
 static bool ensure_gram(mercer_matrix *gram) {
-    static bool missing;
-    if (gram->data || missing)
-        return !missing;
-    const char *path = getenv("MERCER_FASHION");
-    mercer_context context = bench_context();
-    mercer_matrix images;
-    missing =
-        mercer_matrix_read(
-            &context, path ? path : "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz",
-            &images) != MERCER_OK;
-    if (missing) {
-        fprintf(stderr, "mercer-bench: skipping Lanczos (set MERCER_FASHION): %s\n",
-                context.message);
-        return false;
-    }
-    *gram = bench_matrix(gram->rows, gram->rows, gram->type);
-    images.rows = mercer_min(images.rows, gram->rows);
-    bench_require(mercer_gram(&context, NULL, mercer_view_of(images), *gram), &context);
-    bench_require(mercer_centre(&context, *gram, NULL), &context);
-    mercer_context_release(&context);
-    free(images.data);
-    return true;
+    if (gram->data)
+        return true;
+    const mercer_matrix made = bench_matrix(gram->rows, gram->rows, gram->type);
+    if (eigen_case_gram(made, 0))
+        *gram = made;
+    else
+        free(made.data);
+    return gram->data != NULL;
 }
 
 static void time_order(size_t n, mercer_type type) {

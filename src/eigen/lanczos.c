@@ -4,6 +4,8 @@
 #include "eigen/eigen.h"
 #include "eigen/lanczos_basis.h"
 
+enum { LANCZOS_CYCLE = 4 }; /* restarts before their sizes repeat */
+
 typedef struct {
     mercer_krylov basis;
     mercer_lanczos_problem *problem;
@@ -37,10 +39,12 @@ static size_t lanczos_capacity(const mercer_job *job, size_t n, size_t k, size_t
     return capacity + block > n ? n : capacity;
 }
 
-/* Rows that a restart keeps: the spare ones stop the wanted pairs from sliding back. */
-static size_t lanczos_kept(const lanczos_run *run) {
+/* Rows that a restart keeps: the spare ones stop the wanted pairs from sliding back. Their number
+ * varies, as restarts that always cut the same cluster in the same place stall. */
+static size_t lanczos_kept(const lanczos_run *run, size_t restart) {
     const size_t wanted = run->wanted, capacity = run->basis.capacity;
-    return wanted + (capacity - wanted) * 2 / 5;
+    const size_t room = capacity - mercer_min(capacity, wanted + run->basis.block);
+    return wanted + room * (2 + restart % LANCZOS_CYCLE) / (2 + LANCZOS_CYCLE);
 }
 
 /* The tolerance as a share of the norm. */
@@ -123,7 +127,7 @@ static bool lanczos_search(lanczos_run *run) {
     mercer_krylov *basis = &run->basis;
     mercer_lanczos_problem *problem = run->problem;
     run->slowest = run->wanted - 1;
-    for (;;) {
+    for (size_t restarts = 0;;) {
         mercer_progress(basis->job, "eigenvectors", problem->passes, 0);
         mercer_krylov_extend(basis);
         if (!mercer_live(basis->job))
@@ -135,7 +139,8 @@ static bool lanczos_search(lanczos_run *run) {
         const bool full = basis->size + basis->next > basis->capacity;
         if (!end && !full && !lanczos_promising(run))
             continue;
-        const bool converged = lanczos_solve(run, full ? lanczos_kept(run) : run->wanted, end);
+        const size_t count = full ? lanczos_kept(run, restarts++) : run->wanted;
+        const bool converged = lanczos_solve(run, count, end);
         if (converged || end)
             return converged;
     }
@@ -192,7 +197,7 @@ static void lanczos_rehearse(lanczos_run *run) {
     const size_t first = basis->capacity <= SMALL_BASIS ? run->wanted : basis->capacity;
     run->wanted = mercer_min(run->wanted + 1, basis->capacity);
     for (basis->size = first; basis->size <= basis->capacity; basis->size++) {
-        const size_t count = mercer_min(lanczos_kept(run), basis->size);
+        const size_t count = mercer_min(lanczos_kept(run, LANCZOS_CYCLE - 1), basis->size);
         (void)mercer_krylov_probe(basis, 0);
         (void)lanczos_solve(run, count, count <= run->wanted);
     }

@@ -136,7 +136,7 @@ Test(lanczos, survives_breakdown) {
 Test(lanczos, solves_seeded_clusters) {
     uint64_t seed = 1;
     double spectrum[160];
-    for (int trial = 0; trial < 200; trial++) {
+    for (int trial = 0; trial < 300; trial++) {
         const size_t n = 20 + mercer_random(&seed) % 140, k = 1 + mercer_random(&seed) % 20;
         spectrum[0] = trial % 3 ? 1 : -1;
         for (size_t i = 1; i < n; i++) {
@@ -144,7 +144,15 @@ Test(lanczos, solves_seeded_clusters) {
             const double tiny = pow(10, -16 * mercer_random_unit(&seed));
             spectrum[i] = spectrum[i - 1] - (kind == 0 ? 0.1 : kind == 1 ? 0.1 * tiny : 0);
         }
-        expect_solved(spectrum, n, k, 0);
+        solver_case *run = case_new(spectrum, n, k, spectra_types[trial % 2]);
+        solve(run);
+        expect_pairs(run, spectrum);
+        /* The smallest basis may be narrower than a cluster, but then it must say so. */
+        run->problem.max_passes = 500;
+        solve_in_least(run);
+        if (run->problem.converged)
+            expect_pairs(run, spectrum);
+        case_free(run);
     }
 }
 
