@@ -89,6 +89,36 @@ static void TYPED(add_terms)(uint32_t *sums, size_t count, uint32_t factor, uint
     }
 }
 
+typedef uint8_t TYPED(square_row) __attribute__((vector_size(MERCER_BYTE_SQUARE)));
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (TYPED(square_row)){__VA_ARGS__})
+#endif
+
+/* Interleaving the two halves of the rows, four times over, transposes them. */
+__attribute__((unused)) static void TYPED(transpose)(uint8_t *to, size_t to_stride,
+                                                     const uint8_t *from, size_t from_stride) {
+    enum { SIDE = MERCER_BYTE_SQUARE, HALF = SIDE / 2 };
+    TYPED(square_row) rows[2][SIDE];
+    EACH(i, SIDE, memcpy(&rows[0][i], from + i * from_stride, SIDE));
+    UNROLL
+    for (size_t round = 0; round < 4; round++) {
+        const TYPED(square_row) *const in = rows[round % 2];
+        TYPED(square_row) *const out = rows[1 - round % 2];
+        EACH(i, HALF,
+             out[2 * i] = SHUFFLE(in[i], in[HALF + i], 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6,
+                                  22, 7, 23));
+        EACH(i, HALF,
+             out[2 * i + 1] = SHUFFLE(in[i], in[HALF + i], 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13,
+                                      29, 14, 30, 15, 31));
+    }
+    EACH(i, SIDE, memcpy(to + i * to_stride, &rows[0][i], SIDE));
+}
+
+#undef SHUFFLE
+
 const mercer_byte_kernels TYPED(mercer_kernels) = {
     .tiles = &TYPED(tiles),
     .group = GROUP,
@@ -97,6 +127,9 @@ const mercer_byte_kernels TYPED(mercer_kernels) = {
     .moments = TYPED(moments),
     .dots = TYPED(dots),
     .add_terms = TYPED(add_terms),
+#if BATCHED
+    .transpose = TYPED(transpose),
+#endif
 };
 
 #undef GROUP

@@ -58,6 +58,7 @@ const mercer_real_kernels TYPED(mercer_kernels) = {
     .dots = TYPED(dots),
     .finish = TYPED(finish),
     .find_at_most = TYPED(find_at_most),
+    .least = TYPED(least),
     .recog = &TYPED(recog_kernels),
 #ifndef MERCER_NO_TRAINING
     .dense = &TYPED(dense_kernels),

@@ -16,6 +16,7 @@ enum {
     MERCER_MAX_TILE_VECTORS = 4,
     MERCER_MAX_SHAPES = 3,
     MERCER_MAX_VARIANTS = 5,
+    MERCER_BYTE_SQUARE = 16,
     /* Up to this length, sums of products of bytes fit in an int32_t. */
     MERCER_BYTE_RUN = 32768
 };
@@ -68,6 +69,9 @@ typedef struct {
     /* sums[j] = factor * sums[j] + row_term + col_terms[j], modulo 2^32, over whole vectors. */
     void (*add_terms)(uint32_t *sums, size_t count, uint32_t factor, uint32_t row_term,
                       const uint32_t *col_terms);
+
+    /* to[j][i] = from[i][j] for a square of MERCER_BYTE_SQUARE rows. NULL in a build for size. */
+    void (*transpose)(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride);
 } mercer_byte_kernels;
 
 /* ---- Floating point -------------------------------------------------------------------------- */
@@ -138,6 +142,9 @@ typedef struct {
 
     /* The index of the first value that is at most `limit`, or `count`. */
     size_t (*find_at_most)(const void *values, size_t count, mercer_real limit);
+
+    /* The least of count >= 1 values. */
+    mercer_real (*least)(const void *values, size_t count);
 
     /* Each has its contracts in <name>_kernels.h. */
     const struct mercer_dense_kernels *dense;

@@ -232,4 +232,15 @@ static size_t TYPED(find_at_most)(const void *values, size_t count, mercer_real 
     return k;
 }
 
+static mercer_real TYPED(least)(const void *values, size_t count) {
+    vec least = vbroadcast(values);
+    size_t k = 0;
+    for (; k + LANES <= count; k += LANES)
+        least = vmin(least, TYPED(fetch)(values, REAL_TYPE, k, LANES));
+    if (k < count)
+        least = vselect_less(vindices(), vsplat((real)(count - k)),
+                             vmin(least, TYPED(fetch)(values, REAL_TYPE, k, count - k)), least);
+    return -vhighest(-least);
+}
+
 #undef FOR_SOURCE

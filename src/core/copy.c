@@ -15,56 +15,34 @@ static void copy_singly(mercer_array to, mercer_array from) {
                 mercer_set(to, i, j, mercer_get(from, i, j));
 }
 
-/* Transposes the 8 x 8 bytes of eight little-endian words, by swapping ever smaller squares. */
-static void transpose_words(uint64_t words[8]) {
-    uint64_t mask = UINT32_MAX;
-#pragma GCC unroll 3
-    for (unsigned half = 4; half; half /= 2, mask ^= mask << 8 * half) {
-#pragma GCC unroll 8
-        for (unsigned i = 0; i < 8; i++) {
-            if (i & half)
-                continue;
-            const uint64_t change = ((words[i] >> 8 * half) ^ words[i + half]) & mask;
-            words[i] ^= change << 8 * half;
-            words[i + half] ^= change;
+/* The last square of a row or column overlaps the one before, so that it is whole. */
+static void transpose_bytes(const mercer_byte_kernels *kernels, mercer_array to,
+                            mercer_array from) {
+    enum { SIDE = MERCER_BYTE_SQUARE };
+    for (size_t j = 0; j < to.cols; j += SIDE) {
+        for (size_t i = 0; i < to.rows; i += SIDE) {
+            const size_t row = mercer_min(i, to.rows - SIDE), col = mercer_min(j, to.cols - SIDE);
+            kernels->transpose((uint8_t *)to.data + row * to.row_step + col, to.row_step,
+                               (const uint8_t *)from.data + col * from.col_step + row,
+                               from.col_step);
         }
     }
 }
 
-static void copy_byte_square(mercer_array to, mercer_array from) {
-    uint8_t *const target = to.data;
-    const uint8_t *const source = from.data;
-    if (to.rows == 8 && to.cols == 8 && to.col_step == 1 && from.row_step == 1) {
-        uint64_t words[8];
-#pragma GCC unroll 8
-        for (size_t j = 0; j < 8; j++)
-            memcpy(&words[j], source + j * from.col_step, sizeof words[j]);
-        transpose_words(words);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < 8; i++)
-            memcpy(target + i * to.row_step, &words[i], sizeof words[i]);
-        return;
-    }
-    for (size_t i = 0; i < to.rows; i++)
-        for (size_t j = 0; j < to.cols; j++)
-            target[i * to.row_step + j * to.col_step] =
-                source[i * from.row_step + j * from.col_step];
-}
-
-/* The last square of a row or column overlaps the one before, so that it is whole. */
-static void copy_bytes(mercer_array to, mercer_array from) {
+static void copy_bytes(const mercer_byte_kernels *kernels, mercer_array to, mercer_array from) {
     if (to.col_step == 1 && from.col_step == 1) {
         for (size_t i = 0; i < to.rows; i++)
             memmove(mercer_at(to, i, 0), mercer_at(from, i, 0), to.cols);
-        return;
-    }
-    const size_t rows = mercer_min(8, to.rows), cols = mercer_min(8, to.cols);
-    for (size_t i = 0; i < to.rows; i += rows) {
-        for (size_t j = 0; j < to.cols; j += cols) {
-            const size_t row = mercer_min(i, to.rows - rows), col = mercer_min(j, to.cols - cols);
-            copy_byte_square(mercer_slice(to, row, col, rows, cols),
-                             mercer_slice(from, row, col, rows, cols));
-        }
+    } else if (to.col_step == 1 && from.row_step == 1 && kernels->transpose &&
+               mercer_min(to.rows, to.cols) >= MERCER_BYTE_SQUARE) {
+        transpose_bytes(kernels, to, from);
+    } else {
+        uint8_t *const target = to.data;
+        const uint8_t *const source = from.data;
+        for (size_t i = 0; i < to.rows; i++)
+            for (size_t j = 0; j < to.cols; j++)
+                target[i * to.row_step + j * to.col_step] =
+                    source[i * from.row_step + j * from.col_step];
     }
 }
 
@@ -99,7 +77,7 @@ void mercer_convert(const mercer_variant *simd, mercer_array to, mercer_array fr
     }
     const mercer_real_kernels *const kernels = mercer_reals_of(simd, to.type);
     if (to.type == MERCER_U8)
-        copy_bytes(to, from);
+        copy_bytes(simd->u8, to, from);
     else if (to.col_step == 1 && from.col_step == 1)
         kernels->stage(to.data, to.row_step, from.data, from.row_step, from.type, to.rows, to.cols,
                        NULL);

@@ -68,7 +68,8 @@ static inline bool mercer_live(const mercer_job *job) {
 }
 
 #if defined(__GNUC__)
-#define MERCER_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define MERCER_PRINTF(format_index)                                                                \
+    __attribute__((format(printf, format_index, (format_index) + 1)))
 #else
 #define MERCER_PRINTF(format_index)
 #endif

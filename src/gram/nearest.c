@@ -23,16 +23,22 @@ static size_t next_within(const mercer_job *job, mercer_array row, size_t start,
 
 static void offer_row(const mercer_job *job, mercer_neighbour_list list, mercer_array row,
                       size_t col) {
+    if (list.count == 1) { /* one search, where a falling limit would stop at each new record */
+        const mercer_real least = mercer_reals(job, row.type)->least(row.data, row.cols);
+        if (least < list_limit(list))
+            mercer_offer(list, col + next_within(job, row, 0, least), least);
+        return;
+    }
     for (size_t j = 0; (j = next_within(job, row, j, list_limit(list))) < row.cols; j++)
         mercer_offer(list, col + j, mercer_get(row, 0, j));
 }
 
 static mercer_real measured(const mercer_job *job, const mercer_pairs *pairs, size_t i, size_t j) {
     const mercer_array x = pairs->x.operand.values;
-    if (x.type != MERCER_WIDE)
+    if (x.type != pairs->precision)
         return mercer_pairs_distance(job->simd, pairs, i, j);
     mercer_real distance = 0;
-    mercer_dots(job->simd, MERCER_WIDE, &distance, mercer_at(x, i, 0),
+    mercer_dots(job->simd, x.type, &distance, mercer_at(x, i, 0),
                 mercer_rows(pairs->y.operand.values, j, 1), true);
     return distance;
 }
@@ -89,6 +95,7 @@ void mercer_find_nearest(mercer_job *job, mercer_array probes, mercer_array gall
     search.cols = mercer_min(gallery.rows, 2 * side);
     mercer_pairs_prepare(job, &search.pairs, &kernel, (mercer_points){probes, 1},
                          (mercer_points){gallery, 1}, widest == MERCER_U8 ? MERCER_WIDE : widest);
+    search.pairs.finish.closeness = -1; /* candidates are measured anyway */
     const size_t blocks = mercer_ceil_div(probes.rows, search.rows);
     const size_t workers = mercer_workers(
         job, mercer_times(mercer_times(probes.rows, gallery.rows), gallery.cols + 32));

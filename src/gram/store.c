@@ -83,14 +83,14 @@ static mercer_real sum_at(const mercer_finish *finish, mercer_type type, size_t 
                             : real_at(finish->sums, type, index, 0);
 }
 
-static void repair_row(store_sink *sink, const mercer_strip *strip, const mercer_finish *finish,
-                       size_t i) {
+static void repair_entries(store_sink *sink, const mercer_strip *strip, const mercer_finish *finish,
+                           size_t i, size_t start, size_t end) {
     const mercer_pairs *const pairs = sink->pairs;
     const mercer_type type = pairs->precision;
     const mercer_real scale = finish->scale * real_at(finish->row_scales, type, i, 1);
     const mercer_real offset = real_at(finish->row_offsets, type, i, 0);
     const size_t row = strip->row + i;
-    for (size_t j = 0; j < mercer_strip_width(strip, i); j++) {
+    for (size_t j = start; j < end; j++) {
         const mercer_real offsets = offset + real_at(finish->col_offsets, type, j, 0);
         const mercer_real a = sum_at(finish, type, i * finish->sums_stride + j) * scale *
                                   real_at(finish->col_scales, type, j, 1) +
@@ -103,6 +103,29 @@ static void repair_row(store_sink *sink, const mercer_strip *strip, const mercer
     }
 }
 
+/* Finishes a flagged row again in short runs, to find the few that need a closer look. */
+static void repair_row(store_sink *sink, const mercer_strip *strip, const mercer_finish *finish,
+                       size_t i) {
+    enum { RUN = 32 };
+    const size_t size = mercer_type_size(sink->pairs->precision),
+                 width = mercer_strip_width(strip, i);
+    mercer_finish run = *finish;
+    run.rows = 1;
+    run.reach = RUN;
+    run.row_scales = entry_of(finish->row_scales, size, i);
+    run.row_offsets = entry_of(finish->row_offsets, size, i);
+    for (size_t j = 0; j < width; j += RUN) {
+        run.cols = mercer_min(RUN, width - j);
+        run.col_scales = entry_of(finish->col_scales, size, j);
+        run.col_offsets = entry_of(finish->col_offsets, size, j);
+        run.sums = entry_of(finish->sums, finish->integers ? sizeof(int32_t) : size,
+                            i * finish->sums_stride + j);
+        run.out = mercer_at(sink->out, strip->row + i, strip->col + j);
+        if (mercer_reals_of(sink->simd, sink->pairs->precision)->finish(&run))
+            repair_entries(sink, strip, finish, i, j, j + run.cols);
+    }
+}
+
 /* The finish kernel cannot judge a row whose offsets are so large that `a` may be far out. */
 static void repair_strip(store_sink *sink, const mercer_strip *strip, const mercer_finish *finish,
                          uint32_t doubtful) {
@@ -112,7 +135,9 @@ static void repair_strip(store_sink *sink, const mercer_strip *strip, const merc
     const bool all_safe = pairs->x.largest_offset + pairs->y.largest_offset < limit;
     for (size_t i = 0; (doubtful || !all_safe) && i < strip->rows; i++) {
         const mercer_real offset = real_at(finish->row_offsets, pairs->precision, i, 0);
-        if (doubtful >> i & 1 || !(REAL_MATH(fabs)(offset) + pairs->y.largest_offset < limit))
+        if (!(REAL_MATH(fabs)(offset) + pairs->y.largest_offset < limit))
+            repair_entries(sink, strip, finish, i, 0, mercer_strip_width(strip, i));
+        else if (doubtful >> i & 1)
             repair_row(sink, strip, finish, i);
     }
 }

@@ -24,6 +24,16 @@ static void check_byte_rows(const mercer_byte_kernels *kernels, mercer_matrix y)
     }
 }
 
+static void check_byte_transposition(const mercer_variant *variant, mercer_matrix from) {
+    const mercer_matrix to = guarded_matrix(from.cols, from.rows, 1, MERCER_U8);
+    mercer_convert(variant, array_of(to), mercer_transposed(array_of(from)));
+    for (size_t i = 0; i < to.rows; i++)
+        for (size_t j = 0; j < to.cols; j++)
+            CHECK(entry_at(to, i, j) == entry_at(from, j, i), "transposed byte %zu, %zu", i, j);
+    guarded_matrix_free(to);
+    guarded_matrix_free(from);
+}
+
 void check_bytes(const mercer_variant *variant, mercer_type precision) {
     if (precision != MERCER_F32)
         return;
@@ -33,6 +43,11 @@ void check_bytes(const mercer_variant *variant, mercer_type precision) {
         fill_uniform(y, &seed, 0, 0);
         check_byte_rows(variant->u8, y);
         guarded_matrix_free(y);
+    }
+    for (size_t side = 15; side <= 33; side++) {
+        const mercer_matrix from = guarded_matrix(side, 48 - side, 2, MERCER_U8);
+        fill_uniform(from, &seed, 0, 0);
+        check_byte_transposition(variant, from);
     }
     const mercer_matrix extremes = guarded_matrix(3, MERCER_BYTE_RUN, 0, MERCER_U8);
     memset(extremes.data, 0, MERCER_BYTE_RUN); /* the other rows are 255 */

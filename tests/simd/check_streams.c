@@ -102,6 +102,10 @@ static void check_find(const stream_case *c) {
     CHECK(c->kernels->find_at_most(c->row.data, c->row.cols, limit) == first, "find among %zu",
           c->row.cols);
     CHECK(c->kernels->find_at_most(c->row.data, c->row.cols, -2) == c->row.cols, "find nothing");
+    long double least = limit;
+    for (size_t j = 0; j < c->row.cols; j++)
+        least = fminl(least, entry_at(c->row, 0, j));
+    CHECK(c->kernels->least(c->row.data, c->row.cols) == least, "least of %zu", c->row.cols);
 }
 
 static void check_stream_case(const stream_case *c) {
