@@ -8,6 +8,7 @@ enum {
     AUTO_LEAST_SIDE = 8,      /* smaller images have too few pixels to take gradients of */
     AUTO_MOST_EXACT = 3000,   /* samples; an exact fit takes n^2 memory and n^3 time */
     AUTO_LANDMARKS = 2000,    /* beyond that */
+    AUTO_MANY_PROBES = 512,   /* enough to fill the blocks of the engine */
     AUTO_COSINE_CLASSES = 20, /* with fewer, too many strangers point the same way as a class */
 };
 
@@ -54,20 +55,43 @@ static void auto_restart(mercer_job *job, mercer_fitting *fitting, const mercer_
         mercer_stage_front(job, fitting);
 }
 
-/* A dry run must cover every choice: it fits both the robust features and plain pixels, and ends
- * with the one whose model is larger. A model holds the samples, and either the features of every
- * row or, with pixels, the mirror images. */
+/* The scratch that the engine takes for a kernel on the images as they are. */
+static size_t auto_pixel_scratch(mercer_job *job, const mercer_kernel *kernel,
+                                 mercer_batch images) {
+    const size_t mark = mercer_mark(job), peak = job->peak, n = images.values.rows;
+    mercer_points probes = mercer_points_of(images);
+    if (job->thrift != MERCER_THRIFT_LEAST)
+        probes.values.rows = mercer_max(n, AUTO_MANY_PROBES);
+    job->peak = mark;
+    mercer_kernel_matrix(job, kernel, probes, mercer_points_of(images),
+                         mercer_dense(NULL, probes.values.rows, n, MERCER_WIDE), MERCER_FILL_ALL);
+    const size_t scratch = job->peak - mark;
+    job->peak = mercer_max(job->peak, peak);
+    return scratch;
+}
+
+/* A dry run must cover every choice, in this stage and in whatever uses the chain afterwards. It
+ * ends with the robust features, the longest, plus all that plain pixels could need beyond them. */
 static void auto_measure(mercer_job *job, mercer_fitting *fitting, const mercer_fitting *start,
                          size_t mark, mercer_choice choice) {
     const mercer_array images = start->input.values;
-    const bool pixels_larger =
-        start->options.mirror &&
-        images.cols * mercer_type_size(images.type) > 2 * fitting->current.batch.values.cols;
-    for (unsigned turn = 0; turn < 2; turn++) {
-        choice.features = turn == pixels_larger ? MERCER_FEATURES_PIXELS : MERCER_ROBUST_FEATURES;
-        auto_restart(job, fitting, start, mark, choice.features);
-        auto_fit(job, fitting, choice);
-    }
+    const size_t pixel_bytes = images.cols * mercer_type_size(images.type);
+    const size_t feature_bytes = fitting->current.batch.values.cols;
+    auto_restart(job, fitting, start, mark, MERCER_FEATURES_PIXELS);
+    auto_fit(job, fitting, (mercer_choice){0, choice.width, choice.ridge});
+    auto_restart(job, fitting, start, mark, MERCER_ROBUST_FEATURES);
+    auto_fit(job, fitting, choice);
+    if (!mercer_ok(job) || (images.type == MERCER_U8 && pixel_bytes <= feature_bytes))
+        return;
+    mercer_take(job, auto_pixel_scratch(job, &fitting->options.kernel, start->input), 1);
+    if (fitting->options.landmarks < images.rows)
+        mercer_take(job, fitting->options.landmarks, 2 * pixel_bytes); /* in a fit and a refit */
+    /* A model of pixels would hold mirror images or landmarks. Unused weights stand for those. */
+    const size_t copies = (start->options.mirror ? images.rows / 2 : 0) +
+                          mercer_min(fitting->options.landmarks, images.rows);
+    fitting->chain.steps[0].weights = mercer_dense(
+        NULL, copies, mercer_ceil_div(pixel_bytes, mercer_type_size(fitting->chain.precision)),
+        fitting->chain.precision);
 }
 
 void mercer_stage_auto(mercer_job *job, mercer_fitting *fitting) {

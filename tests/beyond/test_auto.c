@@ -190,6 +190,20 @@ Test(automatic, fits_in_the_measured_memory_whatever_it_chooses) {
     }
 }
 
+/* Few classes, floats and f32 make the scratch for pixels the largest part of calibration. */
+Test(automatic, pixels_of_any_type_fit_in_the_planned_memory) {
+    for (size_t i = 0; i < 16; i++) {
+        const set bytes = greys(i % 2 ? 6 : 1, i % 2 ? 10 : 60, i % 2 ? 0.2 : 0);
+        if (i % 2 == 0)
+            memset(bytes.values, 200, AREA);
+        const set floats = set_as_floats(&bytes, i & 2 ? MERCER_F32 : MERCER_F64);
+        const mercer_fit_options options = {
+            .precision = MERCER_F32, .mirror = i & 4, .landmarks = i & 8 ? 59 : 0};
+        cr_assert_eq(described(fitted(options, floats.samples)).options.features,
+                     MERCER_FEATURES_PIXELS, "case %zu", i);
+    }
+}
+
 Test(automatic, large_sets_take_landmarks_or_are_refused_with_what_helps) {
     const set points = set_clouds(10, 6000, 4, 0.1, 11);
     mercer_context context = {.measure = true};
