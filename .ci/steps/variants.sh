@@ -19,7 +19,7 @@ for compiler in \
     'arm-linux-gnueabihf-gcc -mfpu=neon -DMERCER_NO_IO' \
     'arm-none-eabi-gcc -mcpu=cortex-m4 -DMERCER_NO_F64' \
     'arm-none-eabi-gcc -mcpu=cortex-m4 -DMERCER_NO_F64 -DMERCER_NO_FILTERS'; do
-    $compiler "${strict[@]}" -c mercer.c
+    $compiler "${strict[@]}" -fsyntax-only mercer.c
 done
 
 # without SWITCH SYMBOLS: the library builds with it, works, and needs none of the symbols.

@@ -109,8 +109,10 @@ mercer_real mercer_self_kernel(const mercer_job *job, const mercer_kernel *kerne
     if (kernel->type != MERCER_KERNEL_POLY)
         return squares;
     mercer_real base = kernel->gamma * squares + kernel->coef0, value = 1;
-    for (unsigned left = kernel->degree; left > 0; left /= 2, base *= base)
+    for (unsigned left = kernel->degree; left > 0; left /= 2) {
         value *= left % 2 ? base : 1;
+        base *= base;
+    }
     return value;
 }
 
