@@ -6,7 +6,7 @@
 
 typedef struct kept_block {
     struct kept_block *next;
-    void *large; /* a separate allocation to free with this one */
+    void *separate; /* another allocation to free with this one */
     max_align_t payload[];
 } kept_block;
 
@@ -28,16 +28,20 @@ void *cli_allocate(size_t count, size_t size) {
     return block->payload;
 }
 
-char *cli_format_list(const char *format, va_list arguments) {
-    va_list copy;
-    va_copy(copy, arguments);
-    const int length = vsnprintf(NULL, 0, format, copy);
-    va_end(copy);
-    if (length < 0)
+/* Has cli_free_all() free a block from malloc(). */
+static void *keep(void *block) {
+    if (!block)
         out_of_memory();
-    char *text = cli_allocate((size_t)length + 1, 1);
-    vsnprintf(text, (size_t)length + 1, format, arguments);
-    return text;
+    cli_allocate(0, 0);
+    kept->separate = block;
+    return block;
+}
+
+char *cli_format_list(const char *format, va_list arguments) {
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    return keep(text);
 }
 
 char *cli_format(const char *format, ...) {
@@ -52,7 +56,7 @@ void cli_free_all(void) {
     while (kept) {
         kept_block *block = kept;
         kept = block->next;
-        free(block->large);
+        free(block->separate);
         free(block);
     }
 }
@@ -75,9 +79,5 @@ mercer_matrix cli_result(cli_session *session, size_t rows, size_t cols, mercer_
     const size_t bytes = mercer_times(mercer_times(rows, cols), mercer_type_size(type));
     cli_reserve(session, bytes,
                 cli_format("the %zu x %zu %s result", rows, cols, mercer_type_name(type)), advice);
-    cli_allocate(0, 0);
-    kept->large = mercer_allocate_large(bytes);
-    if (!kept->large)
-        out_of_memory();
-    return (mercer_matrix){kept->large, rows, cols, cols, type};
+    return (mercer_matrix){keep(mercer_allocate_large(bytes)), rows, cols, cols, type};
 }

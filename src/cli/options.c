@@ -59,7 +59,8 @@ const cli_option_row cli_options[OPTION_COUNT] = {
     [OPTION_COEF0] = {"coef0", "C", "poly: default 0", 0},
     [OPTION_SIGMA] = {"sigma", "S", "gaussian: G = 1/(2 S^2); default from the data", 0},
     [OPTION_NORMALIZE] = {"normalize", "none|unit|zscore", "each sample, before the kernel", 0},
-    [OPTION_PRECISION] = {"precision", "f32|f64", "default f64", 0},
+    [OPTION_PRECISION] = {"precision", "f32|f64", "default f64; f32 for large unlabelled u8 kpca",
+                          0},
 
     [OPTION_THREADS] = {"threads", "N", "default: all that the process may use", 0},
     [OPTION_ISA] = {"isa", "generic|avx2|avx512|neon", "the widest instructions to use", 0},
