@@ -122,6 +122,20 @@ Test(refit, so_it_does_in_single_precision) {
     }
 }
 
+static void copy_profile(mercer_job *job, void *profile) {
+    *(mercer_profile *)profile = *job->profile;
+}
+
+Test(refit, lanczos_may_start_from_the_vectors_of_all_samples) {
+    static mercer_profile eager;
+    cr_assert_eq(mercer_run(NULL, copy_profile, &eager), MERCER_OK);
+    eager.lanczos_order = eager.lanczos_ratio = 1;
+    context.internal.profile = &eager;
+    draw_set(&set, 7, MOST_ROWS, 6, 8);
+    copy_image(6, 0);
+    assert_leave_one_out((mercer_fit_options){.method = "kpca"}, (size_t[]){2, 7}, 2, 3, 1e-7);
+}
+
 Test(refit, a_sample_that_holds_nearly_all_the_variance_does_not_spoil_its_fold) {
     draw_set(&set, 1, 24, 4, 6);
     memset(image_at(&set, 0), 255, set.samples.values.cols);
