@@ -6,7 +6,8 @@ of a few runs beside that of a peer, or of the plain NumPy reference given with 
 their time over ours, and `goal` the gain that is wanted. All inputs are generated.
 
 By default the widest ISA on one thread runs every size, and the other ISAs and two threads run the
-usual size. Peers always have one thread.
+usual size. Peers always have one thread. For kfold and loo, the reference's time is that of one
+fold times the number of folds.
 """
 
 from __future__ import annotations
@@ -106,7 +107,7 @@ def duration(seconds: float | None) -> str:
     scale, unit = (
         (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
     )
-    return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds * scale:.4g} {unit}"
 
 
 def print_rows(title: str, rows: list[Row]) -> None:

@@ -33,8 +33,7 @@ static size_t *twin_slot(const twin_table *table, const void *row) {
 }
 
 static void link_twins(const twin_table *table, const mercer_twins *twins) {
-    for (size_t slot = 0; slot < table->slot_count; slot++)
-        table->slots[slot] = MERCER_NONE;
+    memset(table->slots, 0xff, table->slot_count * sizeof *table->slots); /* MERCER_NONE */
     for (size_t row = table->samples.rows; row-- > 0;) {
         size_t *const slot = twin_slot(table, mercer_at(table->samples, row, 0));
         twins->next[row] = *slot;

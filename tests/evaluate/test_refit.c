@@ -71,7 +71,7 @@ static void assert_leave_one_out(mercer_fit_options options, const size_t *dims,
     const size_t rows = set.samples.values.rows;
     evaluate(&context, options, &set.samples, leave_one_out, dims, count, results);
     for (size_t probe = 0; probe < rows; probe += step) {
-        bool trains[MOST_ROWS];
+        bool trains[MOST_ROWS] = {false};
         for (size_t row = 0; row < rows; row++)
             trains[row] = row != probe;
         for (size_t level = 0; level < count; level++) {
@@ -81,16 +81,19 @@ static void assert_leave_one_out(mercer_fit_options options, const size_t *dims,
     }
 }
 
-static const mercer_fit_options principal[] = {
-    {.method = "pca"},
-    {.method = "pca", .metric = MERCER_METRIC_COSINE},
-    {.method = "pca", .kernel = {.normalize = MERCER_NORMALIZE_ZSCORE}},
-    {.method = "kpca", .kernel = {.type = MERCER_KERNEL_POLY}},
-    {.method = "kpca", .kernel = {.type = MERCER_KERNEL_POLY, .degree = 2, .coef0 = -0.25}},
-    {.method = "kpca", .kernel = {.sigma = 1}},
-    {.method = "kpca"},
-    {.method = "kpca", .metric = MERCER_METRIC_COSINE, .kernel.normalize = MERCER_NORMALIZE_UNIT},
-    {.method = "epc2a"},
+static const mercer_fit_options *const principal[] = {
+    &(mercer_fit_options){.method = "pca"},
+    &(mercer_fit_options){.method = "pca", .metric = MERCER_METRIC_COSINE},
+    &(mercer_fit_options){.method = "pca", .kernel = {.normalize = MERCER_NORMALIZE_ZSCORE}},
+    &(mercer_fit_options){.method = "kpca", .kernel = {.type = MERCER_KERNEL_POLY}},
+    &(mercer_fit_options){.method = "kpca",
+                          .kernel = {.type = MERCER_KERNEL_POLY, .degree = 2, .coef0 = -0.25}},
+    &(mercer_fit_options){.method = "kpca", .kernel = {.sigma = 1}},
+    &(mercer_fit_options){.method = "kpca"},
+    &(mercer_fit_options){.method = "kpca",
+                          .metric = MERCER_METRIC_COSINE,
+                          .kernel.normalize = MERCER_NORMALIZE_UNIT},
+    &(mercer_fit_options){.method = "epc2a"},
 };
 
 static void copy_image(size_t to, size_t from) {
@@ -109,14 +112,14 @@ Test(refit, one_decomposition_gives_every_fold) {
             set.labels[1] = "alone";
         }
         const size_t dims[] = {2 + random_below(&state, 9), 2, 100};
-        assert_leave_one_out(principal[seed % MERCER_COUNT(principal)], dims, 3, 1, 1e-7);
+        assert_leave_one_out(*principal[seed % MERCER_COUNT(principal)], dims, 3, 1, 1e-7);
     }
 }
 
 Test(refit, so_it_does_in_single_precision) {
     draw_set(&set, 5, 40, 4, 8);
     for (size_t i = 0; i < MERCER_COUNT(principal); i++) {
-        mercer_fit_options options = principal[i];
+        mercer_fit_options options = *principal[i];
         options.precision = MERCER_F32;
         assert_leave_one_out(options, (size_t[]){3, 6}, 2, 3, 5e-3);
     }
@@ -148,7 +151,7 @@ Test(refit, a_sample_that_holds_nearly_all_the_variance_does_not_spoil_its_fold)
 Test(refit, every_method_at_dimensions_that_share_a_fit) {
     enum { ROWS = 36, CLASSES = 6, EACH = 3 };
     draw_set(&set, 2, ROWS, CLASSES, 12);
-    bool trains[ROWS];
+    bool trains[MOST_ROWS] = {false};
     for (size_t row = 0; row < ROWS; row++)
         trains[row] = row < EACH * CLASSES;
     for (const mercer_method *method = mercer_methods; method->name; method++) {
@@ -188,11 +191,11 @@ Test(refit, folds_that_share_a_gram_matrix) {
     draw_set(&set, 4, ROWS, 5, 8);
     deal_folds(&set.samples, protocol, fold_of);
     for (size_t i = 0; i < MERCER_COUNT(principal); i++) {
-        mercer_fit_options options = principal[i];
+        mercer_fit_options options = *principal[i];
         options.dim = DIM;
         evaluate(&context, options, &set.samples, protocol, (size_t[]){DIM}, 1, results);
         for (size_t fold = 0; fold < FOLDS; fold++) {
-            bool trains[ROWS];
+            bool trains[MOST_ROWS] = {false};
             for (size_t row = 0; row < ROWS; row++)
                 trains[row] = fold_of[row] != fold;
             assert_fold(options, trains, results, 1e-7);
