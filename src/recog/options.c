@@ -106,8 +106,10 @@ static void check_option_values(mercer_job *job, const mercer_method *method,
                    "--false-accept takes a share above 0 and below 1");
     option_require(job, !o->precision || o->precision == MERCER_F32 || o->precision == MERCER_F64,
                    "--precision takes f32 or f64");
-    if (o->precision == MERCER_F64 && MERCER_WIDE != MERCER_F64)
+#ifdef MERCER_NO_F64
+    if (o->precision == MERCER_F64)
         mercer_fail(job, MERCER_ERROR_UNSUPPORTED, "this build has no f64");
+#endif
 }
 
 static void check_against_samples(mercer_job *job, const mercer_method *method,
