@@ -24,9 +24,9 @@ INLINE void TYPED(put)(void *data, size_t index, vec v, size_t count) {
 /* ---- stage ---- */
 
 typedef struct {
-    bool adjusted;
     vec centre, scale;
     const void *shifts;
+    bool adjusted;
 } TYPED(row_adjustment);
 
 /* `count` vectors of `width` values. */
@@ -48,7 +48,7 @@ INLINE void TYPED(stage_block)(mercer_type type, void *to, size_t to_stride, con
                                const mercer_adjustment *adjustment) {
     const mercer_adjustment how = adjustment ? *adjustment : (mercer_adjustment){0};
     const size_t batch = (size_t)TYPED(batch) * LANES;
-    TYPED(row_adjustment) row = {adjustment != NULL, vzero(), vsplat((real)how.scale), how.shifts};
+    TYPED(row_adjustment) row = {vzero(), vsplat((real)how.scale), how.shifts, adjustment != NULL};
     for (size_t i = 0; i < rows; i++) {
         if (how.scales) {
             row.centre = vbroadcast(mercer_source_at(how.centres, REAL_TYPE, i));

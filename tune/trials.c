@@ -94,10 +94,10 @@ bool gram_trial_is_right(gram_trial *trial) {
     run_trial(trial);
     uint64_t seed = 1;
     bool right = true;
-    for (size_t sample = 0; sample < 48; sample++) {
-        const gram_problem *const problem = &trial->problems[sample % trial->count];
+    for (size_t sample = 0; sample < 12 * trial->count; sample++) {
+        const gram_problem *const problem = &trial->problems[sample / 12];
         const size_t i =
-            problem->x.rows - 1 - (sample < 12 ? 0 : mercer_random(&seed) % problem->x.rows);
+            problem->x.rows - 1 - (sample % 12 < 3 ? 0 : mercer_random(&seed) % problem->x.rows);
         right &= entry_is_right(problem, i,
                                 mercer_random(&seed) % (problem->y.data ? problem->y.rows : i + 1));
     }
