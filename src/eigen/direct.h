@@ -23,10 +23,14 @@ static inline size_t mercer_pad(size_t count, size_t power_of_two) {
 static inline mercer_real mercer_root_scale(mercer_real largest) {
     mercer_real root_scale = 1;
     /* For ordinary magnitudes, this is quicker than frexp() and ldexp(). */
-    for (; largest >= 2 && largest <= REAL_MAX; largest /= 4)
+    while (largest >= 2 && largest <= REAL_MAX) {
+        largest /= 4;
         root_scale /= 2;
-    for (; largest < REAL(0.5) && largest > 0; largest *= 4)
+    }
+    while (largest < REAL(0.5) && largest > 0) {
+        largest *= 4;
         root_scale *= 2;
+    }
     return root_scale;
 }
 
@@ -47,9 +51,12 @@ void mercer_solve_direct(mercer_job *job, mercer_solver solver, mercer_array low
                          mercer_input_use use, mercer_real largest, mercer_real *values,
                          mercer_array vectors);
 
-enum { MERCER_TINY_ORDER = 4 }; /* up to which Jacobi takes no memory */
+enum {
+    MERCER_TINY_ORDER = 4, /* up to which Jacobi takes no memory */
+    MERCER_LEAF_ORDER = 24 /* the largest that divide and conquer leaves to QL */
+};
 
-/* Jacobi on root_scale^2 times a matrix of such an order. Writes all the eigenvalues. */
+/* Jacobi on root_scale^2 times a matrix of tiny order. Writes all the eigenvalues. */
 void mercer_solve_tiny(const mercer_array *lower, mercer_real root_scale, mercer_real *values,
                        const mercer_array *vectors);
 

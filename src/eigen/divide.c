@@ -7,10 +7,7 @@
 
 #include "gram/gram.h"
 
-enum {
-    DIVIDE_LEAF = 24,        /* the largest order that QL solves */
-    DIVIDE_CACHED_HALF = 256 /* the largest half whose vectors are multiplied without packing */
-};
+enum { DIVIDE_CACHED_HALF = 256 }; /* the largest half that is multiplied without packing */
 
 /* A node of rows first to end - 1 keeps its ranking in that part of `values` and `order`, and its
  * vectors, each end - first long, in those rows of its level's array. */
@@ -238,7 +235,7 @@ mercer_ranking mercer_divide_and_conquer(mercer_job *job, mercer_real *diagonal,
     tree.off = off;
     tree.order = mercer_take(job, n, sizeof *tree.order);
     tree.levels = 0;
-    while (largest_node(n, tree.levels) > DIVIDE_LEAF)
+    while (largest_node(n, tree.levels) > MERCER_LEAF_ORDER)
         tree.levels++;
     if (tree.levels > 0)
         return (mercer_ranking){diagonal, tree.order, conquer(job, &tree, k, with_vectors, spare)};

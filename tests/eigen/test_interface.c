@@ -195,3 +195,21 @@ Test(interface, overwriting_in_the_least_workspace) {
         known_free(&known);
     }
 }
+
+Test(interface, a_smaller_matrix_never_needs_more_memory) {
+    mercer_profile profile = *mercer_job_start(&(mercer_context){0}).profile;
+    for (size_t trial = 0; trial < 8; trial++) {
+        const mercer_type type = trial % 2 ? MERCER_F32 : MERCER_F64;
+        profile.jacobi_limit = trial / 2 % 2 ? 40 : 4;
+        size_t previous = 0;
+        for (size_t n = 1; n < 700; n++) {
+            mercer_context context = {.internal.profile = &profile};
+            mercer_job job = mercer_job_start(&context);
+            mercer_direct_pairs(&job, mercer_dense(NULL, n, n, type), MERCER_INPUT_OVERWRITE, NULL,
+                                mercer_dense(NULL, trial < 4 ? n : 1, n, type));
+            if (job.peak < previous)
+                cr_assert_fail("trial %zu, n %zu", trial, n);
+            previous = job.peak;
+        }
+    }
+}
