@@ -5,14 +5,33 @@
 #include "recog/stages.h"
 
 enum {
-    AUTO_LEAST_SIDE = 8,      /* smaller images have too few pixels to take gradients of */
-    AUTO_MOST_EXACT = 3000,   /* samples; an exact fit takes n^2 memory and n^3 time */
-    AUTO_LANDMARKS = 2000,    /* beyond that */
-    AUTO_MANY_PROBES = 512,   /* enough to fill the blocks of the engine */
-    AUTO_COSINE_CLASSES = 20, /* with fewer, too many strangers point the same way as a class */
+    AUTO_LEAST_SIDE = 8,    /* smaller images have too few pixels to take gradients of */
+    AUTO_MOST_EXACT = 3000, /* samples; an exact fit takes n^2 memory and n^3 time */
+    AUTO_LANDMARKS = 2000,  /* beyond that */
+    AUTO_MANY_PROBES = 512, /* enough to fill the blocks of the engine */
+    AUTO_COSINE_CLASSES = 20
 };
 
-static mercer_fit_options auto_options(const mercer_fitting *fitting, mercer_choice choice) {
+/* Among few classes, many strangers point the same way as a member, so Euclidean distance tells
+ * them better. But with long rows a probe's features shrink towards their mean, where it favours
+ * large classes over small ones. Cosine takes more memory, so a dry run assumes it. */
+static mercer_metric auto_metric(const mercer_job *job, const mercer_labelled *samples) {
+    size_t sizes[AUTO_COSINE_CLASSES] = {0}, least = SIZE_MAX, most = 0;
+    if (!mercer_live(job) || samples->class_count >= AUTO_COSINE_CLASSES)
+        return MERCER_METRIC_COSINE;
+    for (size_t i = 0; i < samples->batch.values.rows; i++)
+        sizes[samples->classes[i]]++;
+    for (size_t c = 0; c < samples->class_count; c++) {
+        least = mercer_min(least, sizes[c]);
+        most = mercer_max(most, sizes[c]);
+    }
+    return most < 2 * least || samples->batch.values.cols < MERCER_LONG_ROW
+               ? MERCER_METRIC_EUCLIDEAN
+               : MERCER_METRIC_COSINE;
+}
+
+static mercer_fit_options auto_options(const mercer_job *job, const mercer_fitting *fitting,
+                                       mercer_choice choice) {
     const size_t classes = fitting->current.class_count;
     mercer_fit_options options = fitting->options;
     options.method = classes > 1 ? "kfd" : "kpca";
@@ -21,8 +40,7 @@ static mercer_fit_options auto_options(const mercer_fitting *fitting, mercer_cho
         options.features = choice.features;
     if (classes > 1) {
         options.ridge = choice.ridge;
-        options.metric =
-            classes < AUTO_COSINE_CLASSES ? MERCER_METRIC_EUCLIDEAN : MERCER_METRIC_COSINE;
+        options.metric = auto_metric(job, &fitting->current);
         if (!options.landmarks && fitting->input.values.rows > AUTO_MOST_EXACT)
             options.landmarks = AUTO_LANDMARKS;
     }
@@ -35,7 +53,7 @@ static mercer_fit_options auto_options(const mercer_fitting *fitting, mercer_cho
 static void auto_fit(mercer_job *job, mercer_fitting *fitting, mercer_choice choice) {
     const mercer_labelled input = {fitting->input, fitting->current.classes,
                                    fitting->current.class_count};
-    mercer_fit_options options = auto_options(fitting, choice);
+    mercer_fit_options options = auto_options(job, fitting, choice);
     options.kernel = mercer_resolve(job, options.kernel, mercer_points_of(fitting->current.batch));
     options.kernel.sigma *= choice.width;
     mercer_options_resolve(job, &options, &input, &fitting->options);

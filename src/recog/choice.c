@@ -6,7 +6,7 @@
 enum {
     CHOICE_MOST_ROWS = 640, /* larger sets are sampled */
     CHOICE_LEAST_PER_CLASS = 4,
-    CHOICE_LONG_ROW = 100,
+
     CHOICE_FINISH_ROWS = 32
 };
 
@@ -242,7 +242,7 @@ mercer_choice mercer_choose(mercer_job *job, const mercer_labelled *samples,
     choice_contest contest = {
         .samples = count < n ? mercer_labelled_select(job, samples, rows, count) : *samples,
         .best = choice_of(images ? MERCER_ROBUST_FEATURES : 0,
-                          samples->batch.values.cols >= CHOICE_LONG_ROW ? 0 : 1)};
+                          samples->batch.values.cols >= MERCER_LONG_ROW ? 0 : 1)};
     choice_prepare(job, &contest, precision);
     choice_measure(job, &contest, contest.samples.batch);
     if (images && count > 1 && choice_blind(job, &contest)) {

@@ -7,6 +7,9 @@
 /* The front ends that bear changes of light and pose best. */
 enum { MERCER_ROBUST_FEATURES = MERCER_FEATURES_GRADIENTS | MERCER_FEATURES_ILLUMINATION };
 
+/* Rows of this many values or more behave like images: far apart, and nearly linearly separable. */
+enum { MERCER_LONG_ROW = 100 };
+
 typedef struct {
     unsigned features; /* 0: the samples as they are */
     mercer_real width; /* sigma, as a multiple of the default one */

@@ -123,6 +123,21 @@ Test(enrolment, does_as_well_as_a_fresh_fit_on_a_device) {
     }
 }
 
+Test(enrolment, one_orl_photo_holds_its_own_among_five_of_everyone_else) {
+    const set orl = set_orl();
+    size_t errors = 0;
+    tally sum = {0};
+    for (size_t first = 0; first < 40; first += 5) {
+        const mercer_samples photos = set_classes(&orl, first + 4, 1, 10);
+        const mercer_model model = enrolled(fitted(defaults, set_classes(&orl, first, 4, 5)),
+                                            set_classes(&orl, first + 4, 1, 1));
+        errors += misnamed(model, photos);
+        count_verdicts(&sum, model, &orl, 200, first, 5);
+    }
+    cr_assert_leq(errors, 16);
+    cr_assert_leq(10 * sum.accepted, sum.strangers);
+}
+
 Test(enrolment, people_can_be_removed_down_to_the_last) {
     const set faces = set_faces(3, 3, 3);
     mercer_model model = fitted(defaults, faces.samples);
