@@ -11,9 +11,9 @@ typedef struct {
     bench_peer blas;
 
     /* ARPACK's settings. */
-    const char *triangle; /* "L" or "U", for symv */
     int basis;
-    double tolerance; /* of each residual, over its own eigenvalue */
+    const char *triangle; /* "L" or "U", for symv */
+    double tolerance;     /* of each residual, over its own eigenvalue */
 
     void *work;
     int *integers;

@@ -68,12 +68,10 @@ static void krylov_project(const mercer_krylov *basis, mercer_array block, merce
     const size_t workers =
         mercer_workers(job, mercer_times(against.rows * against.cols,
                                          block.rows * mercer_type_size(block.type) / 4));
-    work.share = mercer_round_up(mercer_ceil_div(against.rows, workers), KRYLOV_ROW_STEP);
-    mercer_parallel(job, workers, mercer_ceil_div(against.rows, work.share), krylov_dots_task,
-                    &work);
-    work.share = mercer_round_up(mercer_ceil_div(against.cols, workers), KRYLOV_COLUMN_STEP);
-    mercer_parallel(job, workers, mercer_ceil_div(against.cols, work.share), krylov_subtract_task,
-                    &work);
+    work.share = KRYLOV_ROW_STEP * (1 + (against.rows - 1) / workers / KRYLOV_ROW_STEP);
+    mercer_parallel(job, workers, 1 + (against.rows - 1) / work.share, krylov_dots_task, &work);
+    work.share = KRYLOV_COLUMN_STEP * (1 + (against.cols - 1) / workers / KRYLOV_COLUMN_STEP);
+    mercer_parallel(job, workers, 1 + (against.cols - 1) / work.share, krylov_subtract_task, &work);
 }
 
 static mercer_moments krylov_moments(const mercer_job *job, mercer_array row) {

@@ -71,7 +71,7 @@ static void bands_task(void *argument, size_t index, size_t worker) {
     const bands_pass *pass = argument;
     const size_t turn = *pass->stored->upwards ? pass->stored->count - 1 - index : index;
     const mercer_array band = pass->stored->bands[turn], sums = bands_sums(pass, turn);
-    memset(sums.data, 0, sums.cols * mercer_type_size(sums.type));
+    memset(mercer_at(pass->woven, 1 + turn, 0), 0, sums.cols * mercer_type_size(sums.type));
     const mercer_sweep sweep = {.a = band.data,
                                 .a_stride = band.row_step,
                                 .rows = band.rows,
