@@ -320,7 +320,7 @@ enum {
 };
 
 /* An option that the method would ignore is an error. */
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): grouped by meaning */
     const char *method; /* as on the command line; default "auto", or "kpca" without labels */
     size_t dim;
     size_t dim2d; /* components per side in bilateral methods; default 10 */

@@ -10,7 +10,7 @@ static table first_rows(table t, size_t rows) {
 }
 
 static table recut(table t, size_t cols) {
-    return (table){t.at, t.rows * t.cols / cols, cols};
+    return (table){t.at, cols ? t.rows * t.cols / cols : 0, cols};
 }
 
 static table flipped(table t) {

@@ -148,7 +148,7 @@ static double known_spectrum(mercer_matrix shape, size_t r, size_t c, const doub
 
 static void check_perturbation(const mercer_variant *variant, enrichment *e, double power,
                                size_t rank) {
-    const size_t cols = e->in.cols, count = e->in.rows * cols;
+    const size_t cols = mercer_max(e->in.cols, 1), count = e->in.rows * cols;
     double values[33] = {0}, mixed[33] = {0};
     for (size_t k = 0; k < rank; k++) {
         values[k] = 2 * pow(power < 1 ? 0.1 : 1e-3, (double)k / (double)rank);
