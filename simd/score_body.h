@@ -62,10 +62,11 @@ static void TYPED(accumulate_distances)(const mercer_running_distances *given) {
         TYPED(accumulate_strip)(&work, col, 1, count - col < LANES ? count - col : LANES);
 }
 
-INLINE void TYPED(minima_add)(vec *own, vec *other, vec distances, vec class_gaps) {
-    const vec half = vsplat((real)0.5), far = vsplat((real)INFINITY), gaps = vabs(class_gaps);
-    *own = vmin(*own, vselect_less(gaps, half, distances, far));
-    *other = vmin(*other, vselect_less(gaps, half, far, distances));
+/* `gaps` are the classes less the probe's own. */
+INLINE void TYPED(minima_add)(vec *own, vec *other, vec distances, vec gaps) {
+    const vec half = vsplat((real)0.5), far = vsplat((real)INFINITY);
+    *own = vmin(*own, vselect_less(vabs(gaps), half, distances, far));
+    *other = vmin(*other, vselect_less(vabs(gaps), half, far, distances));
 }
 
 static mercer_class_minima TYPED(class_minima)(const void *distances, const void *classes,
@@ -73,16 +74,16 @@ static mercer_class_minima TYPED(class_minima)(const void *distances, const void
     const vec wanted = vsplat((real)own_class), far = vsplat((real)INFINITY);
     vec own = far, other = far;
     size_t k = 0;
-    for (; k + LANES <= count; k += LANES)
-        TYPED(minima_add)
-        (&own, &other, TYPED(fetch)(distances, REAL_TYPE, k, LANES),
-         TYPED(fetch)(classes, REAL_TYPE, k, LANES) - wanted);
+    for (; k + LANES <= count; k += LANES) {
+        const vec gaps = TYPED(fetch)(classes, REAL_TYPE, k, LANES) - wanted;
+        TYPED(minima_add)(&own, &other, TYPED(fetch)(distances, REAL_TYPE, k, LANES), gaps);
+    }
     if (k < count) {
         const size_t left = count - k;
-        const vec tail = TYPED(fetch)(distances, REAL_TYPE, k, left);
-        TYPED(minima_add)
-        (&own, &other, vselect_less(vindices(), vsplat((real)left), tail, far),
-         TYPED(fetch)(classes, REAL_TYPE, k, left) - wanted);
+        const vec gaps = TYPED(fetch)(classes, REAL_TYPE, k, left) - wanted;
+        const vec tail = vselect_less(vindices(), vsplat((real)left),
+                                      TYPED(fetch)(distances, REAL_TYPE, k, left), far);
+        TYPED(minima_add)(&own, &other, tail, gaps);
     }
     return (mercer_class_minima){-vhighest(-own), -vhighest(-other)};
 }
