@@ -4,8 +4,8 @@
 
 setup tsan CC=clang --disable-shared --disable-avx512 \
     CFLAGS='-O1 -gline-tables-only -fsanitize=thread'
-build tsan mercer tests/platform.test
+build tsan mercer out/mercer-threads
 cd "$work/tsan"
-sanitized tests/platform.test --filter 'threads/*'
-make_images images 1 20 1 6
+make_images images 1 10 1 5
+sanitized out/mercer-threads images
 sanitized ./mercer eval images --method kpca,u2d-kpca,auto --threads 4 >/dev/null

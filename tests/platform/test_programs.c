@@ -1,6 +1,8 @@
-/* The manual's examples print what it says they do. */
+/* The manual's examples, and the checks that are programs of their own. */
 #include <criterion/criterion.h>
 #include <stdio.h>
+
+#define WITH_HELPERS "root=$MERCER_SOURCE && . \"$root/tests/portable/common.sh\" && "
 
 /* Runs a shell command in the build folder. */
 static void expect_output(const char *command, const char *expected) {
@@ -19,8 +21,12 @@ Test(examples, gram) {
 }
 
 Test(examples, recognise) {
-    expect_output("root=$MERCER_SOURCE && . \"$root/tests/portable/common.sh\" && "
-                  "make_images out/photos 1 6 1 4 && make_images out/new 3 3 5 5 && "
-                  "out/example-recognise out/photos out/new/p03_05.pgm",
+    expect_output(WITH_HELPERS "make_images out/photos 1 6 1 4 && make_images out/new 3 3 5 5 && "
+                               "out/example-recognise out/photos out/new/p03_05.pgm",
                   "out/new/p03_05.pgm: p03 (known)\n");
+}
+
+Test(threads, many_predict_from_one_model) {
+    expect_output(WITH_HELPERS "make_images out/shared 1 5 1 3 && out/mercer-threads out/shared",
+                  "all threads agree\n");
 }
