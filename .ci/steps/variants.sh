@@ -26,7 +26,9 @@ done
 without() {
     setup "no-$1" "--disable-$1" --disable-{shared,avx2,avx512,neon} CFLAGS=-O0
     build "no-$1" out/example-gram
-    [ "$("$work/no-$1/out/example-gram")" = "$expected" ] || fail "--disable-$1 gives a wrong answer"
+    # The example brings no workspace, so it needs the heap. The firmware runs without one.
+    [ "$1" = heap ] || [ "$("$work/no-$1/out/example-gram")" = "$expected" ] ||
+        fail "--disable-$1 gives a wrong answer"
     ! nm -u "$work/no-$1/out/libmercer.a" | grep -E " ($2)" || fail "--disable-$1 still needs these"
 }
 without threads pthread_
