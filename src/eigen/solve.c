@@ -70,17 +70,16 @@ void mercer_find_residuals(mercer_job *job, const mercer_eigen_request *request,
 
 /* A caller whose order depends on the data plans for the largest. But just below the order at which
  * the method changes, a smaller matrix can take more memory, so a dry run plans for that too. */
-static inline void plan_smaller(mercer_job *job, mercer_solver solver, size_t order,
-                                mercer_array lower, mercer_array vectors) {
-    if (order > MERCER_TINY_ORDER && order < lower.rows)
-        mercer_solve_direct(job, solver, mercer_slice(lower, 0, 0, order, order), MERCER_INPUT_KEEP,
-                            0, NULL,
-                            mercer_slice(vectors, 0, 0, mercer_min(vectors.rows, order),
-                                         mercer_min(vectors.cols, order)));
+static void plan_smaller(mercer_job *job, mercer_solver solver, size_t order,
+                         const mercer_array *vectors, mercer_type type) {
+    mercer_solve_direct(job, solver, mercer_dense(NULL, order, order, type), MERCER_INPUT_KEEP, 0,
+                        NULL,
+                        mercer_dense(NULL, mercer_min(vectors->rows, order),
+                                     mercer_min(vectors->cols, order), type));
 }
 
-static void run_direct(mercer_job *job, const mercer_eigen_request *request, mercer_solver solver,
-                       mercer_array lower, mercer_input_use use) {
+static inline void run_direct(mercer_job *job, const mercer_eigen_request *request,
+                              mercer_solver solver, mercer_array lower, mercer_input_use use) {
     mercer_real largest = request->largest;
     if (largest == 0 && mercer_live(job)) {
         const mercer_survey survey =
@@ -91,11 +90,11 @@ static void run_direct(mercer_job *job, const mercer_eigen_request *request, mer
                         "the eigenproblem's matrix overflows %s; scale the data down",
                         mercer_type_name(lower.type));
     }
-    if (job->dry) {
-        plan_smaller(job, MERCER_SOLVER_JACOBI, job->profile->jacobi_limit, lower,
-                     request->vectors);
-        plan_smaller(job, MERCER_SOLVER_DENSE, MERCER_LEAF_ORDER, lower, request->vectors);
-    }
+    const size_t jacobi_limit = job->profile->jacobi_limit;
+    if (job->dry && lower.rows > jacobi_limit && jacobi_limit > MERCER_TINY_ORDER)
+        plan_smaller(job, MERCER_SOLVER_JACOBI, jacobi_limit, &request->vectors, lower.type);
+    if (job->dry && lower.rows > MERCER_LEAF_ORDER)
+        plan_smaller(job, MERCER_SOLVER_DENSE, MERCER_LEAF_ORDER, &request->vectors, lower.type);
     mercer_solve_direct(job, solver, lower, use, largest, request->values, request->vectors);
     if (request->residuals)
         mercer_find_residuals(job, request, lower, NULL);
