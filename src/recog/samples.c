@@ -41,9 +41,12 @@ mercer_labelled mercer_samples_read(mercer_job *job, const mercer_samples *sampl
     if (values.rows > INT32_MAX || values.cols > INT32_MAX)
         mercer_fail(job, MERCER_ERROR_ARGUMENT, "%s: the limit is %zu rows or columns", name,
                     (size_t)INT32_MAX);
-    for (size_t i = 0; samples->labels && i < values.rows && mercer_ok(job); i++)
-        if (!samples->labels[i] || !samples->labels[i][0])
+    for (size_t i = 0; samples->labels && i < values.rows && mercer_ok(job); i++) {
+        if (!samples->labels[i] || !samples->labels[i][0]) {
             mercer_fail(job, MERCER_ERROR_ARGUMENT, "%s: row %zu has an empty label", name, i);
+            return read;
+        }
+    }
     if (!mercer_ok(job))
         return read;
 
