@@ -55,10 +55,16 @@ INLINE TYPED(bytes) TYPED(bytes_gap)(TYPED(bytes) a, TYPED(bytes) b) {
 }
 
 INLINE TYPED(bytes) TYPED(bytes_dot)(TYPED(bytes) sums, TYPED(bytes) a, TYPED(bytes) b) {
+#if DOT_PRODUCT /* the top bit of b, taken as signed, is -128 */
+    const TYPED(bytes) top = OP(set1_epi8)(INT8_MIN);
+    const TYPED(bytes) negated = TYPED(tile_multiply_add)(TYPED(tile_zero)(), b & top, a);
+    return TYPED(tile_multiply_add)(OP(sub_epi32)(sums, negated), b & ~top, a);
+#else
     const TYPED(bytes) low = OP(set1_epi16)(UINT8_MAX);
     const TYPED(bytes) even = OP(madd_epi16)(a & low, b & low);
     const TYPED(bytes) odd = OP(madd_epi16)(OP(srli_epi16)(a, 8), OP(srli_epi16)(b, 8));
     return OP(add_epi32)(sums, OP(add_epi32)(even, odd));
+#endif
 }
 
 #undef OP
