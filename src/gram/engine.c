@@ -10,7 +10,8 @@
 enum {
     STRIP_BYTES = 1536, /* of each row of sums that a consumer gets at once */
     MIRROR_BAND = 64,
-    FAR_BYTES = 16 << 20 /* a larger output is taken to be in no cache */
+    NEAR_BYTES = 512 << 10, /* a smaller input is taken to be in L2 */
+    FAR_BYTES = 16 << 20    /* a larger output is taken to be in no cache */
 };
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     size_t blocks_per_flush;                   /* depth blocks that int32_t sums can hold */
     bool keeps_sums;                           /* from one depth block to the next */
     bool x_in_place, y_in_place;
-    bool output_is_far;
+    bool input_is_far, output_is_far;
     char *memory;
     struct {
         size_t y, x, sums, spare, total;
@@ -39,8 +40,9 @@ typedef struct {
     size_t row, rows, col, cols;
 
     size_t block; /* the current one of depth, and what follows from it */
-    mercer_depth_block x, y;
+    mercer_depth_block x, y, next_x;
     char *panels;
+    size_t packed; /* the columns that are ready */
     bool last, adds, flushes;
 } engine_task;
 
@@ -66,22 +68,38 @@ static void start_block(engine_task *task) {
     const mercer_multiplication *const work = plan->work;
     task->x = mercer_depth_block_of(layout, &work->x, task->block);
     task->y = mercer_depth_block_of(layout, &work->y, task->block);
+    task->y.prefetches = plan->keeps_sums && !(work->lower && task->row == task->col);
     task->last = task->block + 1 == layout->depth_blocks;
     task->adds = task->block % plan->blocks_per_flush != 0;
     task->flushes =
         work->wide_sums && (task->last || (task->block + 1) % plan->blocks_per_flush == 0);
-    if (work->packed) {
-        task->panels = (char *)work->packed->data +
-                       mercer_packed_offset(layout, work->y.values.rows, task->col, task->block);
-        return;
-    }
-    task->panels = task->scratch.y;
-    for (size_t j = 0; j < task->cols; j += layout->panel) {
-        const size_t width = mercer_min(layout->panel, task->cols - j);
-        if (!panel_in_place(plan, width))
+    task->next_x = mercer_depth_block_of(layout, &work->x, task->block + !task->last);
+    task->packed = work->packed ? task->cols : 0;
+    task->panels =
+        work->packed ? (char *)work->packed->data +
+                           mercer_packed_offset(layout, work->y.values.rows, task->col, task->block)
+                     : task->scratch.y;
+}
+
+/* A panel is packed when a strip first needs it. Along the diagonal of K(x, x), the strips then
+ * find their own rows still in cache. */
+static void pack_up_to(engine_task *task, size_t cols) {
+    const size_t panel = task->plan->layout.panel;
+    for (; task->packed < cols; task->packed += panel) {
+        const size_t j = task->packed, width = mercer_min(panel, task->cols - j);
+        if (!panel_in_place(task->plan, width))
             mercer_pack_panel(&task->y, task->col + j, width, packed_panel(task, j),
                               task->scratch.x);
     }
+}
+
+/* Fetches the row of x that comes a panel after `row`, which may be in the next depth block. */
+static void prefetch_ahead(const engine_task *task, size_t row) {
+    const size_t ahead = row + task->plan->layout.panel;
+    if (ahead < task->row + task->rows)
+        mercer_prefetch_rows(&task->x, ahead, 1);
+    else if (!task->last)
+        mercer_prefetch_rows(&task->next_x, ahead - task->rows, 1);
 }
 
 /* Multiplies the strip of x in `tile` by the first `needed` columns of the panel at column j. */
@@ -143,14 +161,14 @@ static void prefetch_tile(const engine_task *task, const mercer_strip *strip, co
     }
 }
 
-static void multiply_strip(const engine_task *task, size_t row, size_t rows) {
+static void multiply_strip(engine_task *task, size_t row, size_t rows) {
     const engine_plan *const plan = task->plan;
     const mercer_layout *const layout = &plan->layout;
     const bool lower = plan->work->lower;
     const size_t cols = lower ? mercer_min(task->cols, row + rows - task->col) : task->cols;
+    pack_up_to(task, cols);
     mercer_tile_work tile = load_strip(task, row, rows);
-    /* The next strip is fetched a row per tile, unless packing y has just read it. */
-    size_t fetched = plan->keeps_sums && !(lower && row + rows < task->col + task->cols) ? 0 : rows;
+    size_t fetched = plan->input_is_far ? 0 : rows; /* a row per tile */
 
     for (size_t start = 0; start < cols; start += plan->span) {
         const size_t offset = plan->keeps_sums ? (row - task->row) * plan->cols + start : 0;
@@ -169,7 +187,7 @@ static void multiply_strip(const engine_task *task, size_t row, size_t rows) {
             tile.sums = (char *)strip.sums + j * layout->element_size;
             prefetch_tile(task, &strip, tile.sums, j);
             if (fetched < rows)
-                mercer_prefetch_rows(&task->x, row + rows + fetched++, 1);
+                prefetch_ahead(task, row + fetched++);
             multiply_panel(task, &tile, start + j, strip.cols - j);
         }
         if (task->flushes)
@@ -177,10 +195,11 @@ static void multiply_strip(const engine_task *task, size_t row, size_t rows) {
         if (task->last)
             plan->work->consume(plan->work->state, &strip);
     }
-    mercer_prefetch_rows(&task->x, row + rows + fetched, rows - fetched);
+    while (fetched < rows)
+        prefetch_ahead(task, row + fetched++);
 }
 
-static void multiply_block(const engine_task *task) {
+static void multiply_block(engine_task *task) {
     const engine_plan *const plan = task->plan;
     const bool mirrors = task->last && plan->work->mirror;
     const size_t end = task->row + task->rows;
@@ -323,6 +342,8 @@ static void run_blocked(mercer_job *job, const mercer_multiplication *work) {
     sizes.depth = blocking.depth;
     plan_blocks(&plan, &sizes, workers);
     plan_copies(&plan);
+    plan.input_is_far = plan.keeps_sums && work->x.values.rows * work->x.values.cols >
+                                               NEAR_BYTES / mercer_type_size(work->x.values.type);
     plan.output_is_far =
         work->out->col_step == 1 &&
         work->out->rows > FAR_BYTES / mercer_type_size(work->out->type) / work->out->cols;

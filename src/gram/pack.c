@@ -89,9 +89,12 @@ mercer_depth_block mercer_depth_block_of(const mercer_layout *layout, const merc
                                          size_t block) {
     const size_t span = layout->depth * layout->group, start = block * span;
     const size_t size = mercer_type_size(operand->values.type);
-    mercer_depth_block part = {layout, *operand,
+    mercer_depth_block part = {layout,
+                               *operand,
                                mercer_min(layout->depth, layout->elements - block * layout->depth),
-                               operand->values.row_step * size, 0};
+                               operand->values.row_step * size,
+                               0,
+                               false};
     part.operand.values =
         mercer_cols(operand->values, start, mercer_min(span, operand->values.cols - start));
     part.operand.adjustment = adjustment_from(operand, 0, start);
@@ -143,7 +146,8 @@ static void pack_lanes(const mercer_depth_block *y, size_t first, size_t rows, v
                           (layout->type != MERCER_U8 ||
                            (layout->group == 4 && (values->row_step | values->cols) % 4 == 0));
     const mercer_real_kernels *const kernels = mercer_reals_of(layout->simd, layout->type);
-    mercer_prefetch_rows(y, first + rows, layout->lanes);
+    if (y->prefetches)
+        mercer_prefetch_rows(y, first + rows, layout->lanes);
     if (as_it_is && y->row_bytes) {
         kernels->transpose(to, width, mercer_block_row(y, first), values->row_step / layout->group,
                            rows, y->depth);

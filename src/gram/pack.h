@@ -27,6 +27,7 @@ typedef struct {
     size_t depth;     /* in elements; only the last block may have fewer than layout->depth */
     size_t row_step;  /* in bytes */
     size_t row_bytes; /* or 0 if a row is not contiguous */
+    bool prefetches;  /* packing asks the cache for the rows that come next */
 } mercer_depth_block;
 
 mercer_depth_block mercer_depth_block_of(const mercer_layout *layout, const mercer_operand *operand,
