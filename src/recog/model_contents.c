@@ -96,6 +96,8 @@ mercer_status mercer_model_describe(mercer_context *context, const mercer_model 
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
+#ifndef MERCER_NO_TRAINING
+
 /* The layout is run twice: without `data` to find the size, and then with it. */
 typedef struct {
     mercer_job *job;
@@ -284,3 +286,5 @@ void mercer_contents_write(mercer_job *job, const mercer_contents *contents, mer
     if (in_workspace)
         mercer_move_to_front(job, writer.data, out->size);
 }
+
+#endif
