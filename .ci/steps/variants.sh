@@ -42,10 +42,11 @@ for switch in training filters; do
 done
 
 cd "$work/no-threads"
-build no-threads mercer out/mercer-tune
-out/mercer-tune --seconds 1 -o measured.txt >/dev/null
+build no-threads mercer
+./mercer info --json |
+    jq -r '"mercer-profile 1", "cpu = " + .cpu, "variant = generic", "f32.depth = 128"' >valid.txt
 printf '"\\\n\377 */ u8 = -1' >garbled.txt
-for profile in measured:true garbled:false; do
+for profile in valid:true garbled:false; do
     "$root/configure" --with-profile="${profile%:*}.txt" --disable-{threads,shared,avx2,avx512,neon} \
         CFLAGS=-O0 >/dev/null
     build no-threads -o Makefile mercer
