@@ -107,19 +107,28 @@ static void bmp_colour_row(const bmp_reader *bmp, const uint8_t *pixel, uint8_t 
     }
 }
 
+/* A grey BMP is stored with a palette that changes nothing. */
+static bool bmp_is_grey(const bmp_reader *bmp) {
+    for (size_t i = 0; i < sizeof bmp->levels; i++)
+        if (bmp->levels[i] != i)
+            return false;
+    return true;
+}
+
 static void bmp_plain_rows(const bmp_reader *bmp, mercer_picture *picture) {
     const size_t size = mercer_ceil_div(bmp->shape.width * bmp->bits, 8);
     const size_t stride = mercer_round_up(size, 4);
     if (!bmp_has(bmp, bmp->offset, (bmp->shape.height - 1) * stride + size))
         return;
-    const mercer_packing packing = {bmp->bits, 1, 0, bmp->levels};
+    const mercer_packing packing = {bmp->bits, 1, 0, bmp_is_grey(bmp) ? NULL : bmp->levels};
     for (size_t y = 0; y < bmp->shape.height; y++) {
         const uint8_t *row = bmp->source->data + bmp->offset + y * stride;
+        const void *grey = picture->row;
         if (bmp->bits <= 8)
-            mercer_unpack_row(&packing, row, bmp->shape.width, picture->row);
+            grey = mercer_unpack_row(&packing, row, bmp->shape.width, picture->row);
         else
             bmp_colour_row(bmp, row, picture->row);
-        mercer_picture_push(picture, picture->row);
+        mercer_picture_push(picture, grey);
     }
 }
 

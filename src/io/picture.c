@@ -126,15 +126,20 @@ static void picture_set_upright(const mercer_picture *picture) {
     const bool across = flips[picture->orientation - 1].across;
     const bool down = flips[picture->orientation - 1].down;
     const float maximum = small.type == MERCER_U8 ? 255 : 1;
-    for (size_t y = 0, i = 0; y < out.rows; y++) {
+    const size_t line = out.cols * mercer_type_size(out.type);
+    for (size_t y = 0; y < out.rows; y++) {
         const size_t row = down ? out.rows - 1 - y : y;
-        for (size_t x = 0; x < out.cols; x++, i++) {
+        uint8_t *to = (uint8_t *)out.data + y * line;
+        if (!across && from.col_step == 1 && from.type == out.type) {
+            memcpy(to, mercer_at(from, row, 0), line);
+            continue;
+        }
+        for (size_t x = 0; x < out.cols; x++) {
             const size_t col = across ? out.cols - 1 - x : x;
             if (out.type == MERCER_U8)
-                ((uint8_t *)out.data)[i] =
-                    ((const uint8_t *)from.data)[row * from.row_step + col * from.col_step];
+                to[x] = ((const uint8_t *)from.data)[row * from.row_step + col * from.col_step];
             else
-                ((float *)out.data)[i] = (float)mercer_get(from, row, col) / maximum;
+                ((float *)out.data)[y * out.cols + x] = (float)mercer_get(from, row, col) / maximum;
         }
     }
 }
