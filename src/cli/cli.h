@@ -122,6 +122,9 @@ void cli_size(const cli_session *session, size_t *width, size_t *height);
 /* The options of TAKES_METHOD and --false-accept, but for --dim. `method` is the text as given. */
 mercer_fit_options cli_fit_options(const cli_session *session);
 
+/* Refuses, before any data is read, an unknown method or options that do not suit it. */
+void cli_check_method(cli_session *session, mercer_fit_options options);
+
 /* Options that repeat a fit exactly, as "--method kpca --dim 50 --sigma 3.25". */
 char *cli_fit_options_text(const mercer_fit_options *options);
 

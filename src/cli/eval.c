@@ -145,9 +145,8 @@ typedef struct {
     cli_dims *dims;
 } eval_request;
 
-/* Each method gets the options that it takes. One that no method takes is left for the library to
- * refuse. */
-static eval_request read_request(const cli_session *session) {
+/* Each method gets the options that it takes. One that no method takes is refused. */
+static eval_request read_request(cli_session *session) {
     const mercer_fit_options given = cli_fit_options(session);
     const cli_list names = cli_split(given.method ? given.method : "auto", ',');
     const cli_dims dims = read_dims(session);
@@ -165,6 +164,9 @@ static eval_request read_request(const cli_session *session) {
         options->method = names.items[i];
         options->seed = options->landmarks || traits & MERCER_TAKES_SEED ? given.seed : 0;
         request.dims[i] = for_others & MERCER_TAKES_DIM ? cli_dim_range(0, 0) : dims;
+        mercer_fit_options with_dim = *options;
+        with_dim.dim = request.dims[i].values[0];
+        cli_check_method(session, with_dim);
     }
     if (session->given[OPTION_SEED] && request.protocol.type != MERCER_PROTOCOL_KFOLD &&
         !given.landmarks && !(taken & MERCER_TAKES_SEED))

@@ -69,9 +69,12 @@ static bool needs_labels(const cli_session *session) {
 static void run_fit(cli_session *session) {
     mercer_fit_options options = cli_fit_options(session);
     options.dim = cli_count(session, OPTION_DIM);
+    const bool labelled = needs_labels(session);
+    if (options.method || labelled) /* otherwise the default method depends on the data */
+        cli_check_method(session, options);
     cli_guard_output(session, OPTION_OUTPUT, NULL);
     check_replaceable(session);
-    mercer_dataset data = cli_read_data(session, session->arguments[0], needs_labels(session));
+    mercer_dataset data = cli_read_data(session, session->arguments[0], labelled);
     cli_guard_output(session, OPTION_OUTPUT, &data);
     if (data.samples.labels && data.classes == 1)
         cli_note("warning: all samples have one label; if that is wrong, use a folder for each "

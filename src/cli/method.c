@@ -104,6 +104,20 @@ mercer_fit_options cli_fit_options(const cli_session *session) {
     return options;
 }
 
+/* Labelled images suit every option, so what is refused for them is refused for any data. */
+static void check_method_body(mercer_job *job, void *options) {
+    const mercer_labelled images = {.batch = {.width = 1, .height = 1}, .class_count = 2};
+    mercer_fit_options resolved;
+    if (mercer_options_resolve(job, options, &images, &resolved)->traits & MERCER_TAKES_KERNEL)
+        mercer_resolve(job, resolved.kernel, (mercer_points){0});
+}
+
+void cli_check_method(cli_session *session, mercer_fit_options options) {
+    session->context.measure = true;
+    cli_check_options(session, mercer_run(&session->context, check_method_body, &options));
+    session->context.measure = false;
+}
+
 void cli_warn_of_narrow_kernel(void) {
     cli_note("warning: the kernel is so narrow that all samples look unrelated (the Gram matrix is "
              "nearly the identity); lower --gamma, raise --sigma, or give neither");

@@ -110,6 +110,18 @@ Test(usage, an_option_that_the_method_would_ignore_is_refused) {
         refused(2, cases[i][1], "mercer fit faces -o m --method %s", cases[i][0]);
 }
 
+Test(usage, a_wrong_method_is_refused_before_the_data_is_read) {
+    static const char *const cases[][2] = {{"eigenfish", "unknown method"},
+                                           {"pca --ridge 1", "does not take --ridge"},
+                                           {"kfd --dim 3", "does not take --dim"},
+                                           {"kpca --degree 2", "only to the poly"}};
+    for (size_t i = 0; i < MERCER_COUNT(cases); i++) {
+        refused(2, cases[i][1], "mercer fit missing -o m --method %s", cases[i][0]);
+        refused(2, cases[i][1], "mercer eval missing --method %s", cases[i][0]);
+    }
+    refused(2, "unknown method", "mercer eval missing --method pca,eigenfish");
+}
+
 Test(usage, common_options_reach_the_library) {
     succeeds("mercer info --json --isa generic --threads 1 --memory 1.5G");
     assert_json();
