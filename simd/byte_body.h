@@ -78,17 +78,6 @@ static void TYPED(dots)(uint64_t *out, const uint8_t *x, const uint8_t *y, size_
     }
 }
 
-static void TYPED(add_terms)(uint32_t *sums, size_t count, uint32_t factor, uint32_t row_term,
-                             const uint32_t *col_terms) {
-    for (size_t j = 0; j < count; j += LANES) {
-        TYPED(words) v, terms;
-        memcpy(&v, sums + j, sizeof v);
-        memcpy(&terms, col_terms + j, sizeof terms);
-        v = v * factor + (terms + row_term);
-        memcpy(sums + j, &v, sizeof v);
-    }
-}
-
 typedef uint8_t TYPED(square_row) __attribute__((vector_size(MERCER_BYTE_SQUARE)));
 
 #ifdef __clang__
@@ -126,7 +115,7 @@ const mercer_byte_kernels TYPED(mercer_kernels) = {
     .stage = TYPED(stage),
     .moments = TYPED(moments),
     .dots = TYPED(dots),
-    .add_terms = TYPED(add_terms),
+
 #if BATCHED
     .transpose = TYPED(transpose),
 #endif

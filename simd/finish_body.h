@@ -8,10 +8,14 @@ typedef struct {
     bool cancels; /* there are offsets for the columns */
 } TYPED(finish_kind);
 
+typedef uint32_t TYPED(integers) __attribute__((vector_size(sizeof(uint32_t) * LANES)));
+
 typedef struct {
+    vec scale, offset, doubt, closeness;
     const void *sums, *col_scales, *col_offsets;
     void *out;
-    vec scale, offset, doubt, closeness;
+    const uint32_t *col_terms;
+    uint32_t factor, term;
 } TYPED(finish_row);
 
 /* In place, by squaring; degree >= 1. */
@@ -27,6 +31,14 @@ INLINE void TYPED(power_batch)(vec *x, size_t count, unsigned degree) {
     }
 }
 
+INLINE vec TYPED(finish_with_terms)(const TYPED(finish_row) * row, size_t k) {
+    TYPED(integers) sums, terms;
+    memcpy(&sums, (const uint32_t *)row->sums + k, sizeof sums);
+    memcpy(&terms, row->col_terms + k, sizeof terms);
+    sums = sums * row->factor + (terms + row->term);
+    return vload_as(&sums, MERCER_I32);
+}
+
 /* Includes `excess`, which is above 0 or NaN where an entry is doubtful, in `risk`. */
 INLINE vec TYPED(finish_judge)(TYPED(finish_kind) kind, vec risk, vec excess, size_t width) {
     if (width < LANES)
@@ -40,7 +52,10 @@ INLINE vec TYPED(finish_judge)(TYPED(finish_kind) kind, vec risk, vec excess, si
 INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, const TYPED(finish_row) * row, size_t k,
                               size_t count, size_t width, vec risk) {
     vec a[TYPED(batch)], offsets[TYPED(batch)];
-    EACH(v, count, a[v] = TYPED(fetch)(row->sums, kind.source, k + v * LANES, LANES));
+    if (kind.source == MERCER_I32 && row->col_terms)
+        EACH(v, count, a[v] = TYPED(finish_with_terms)(row, k + v * LANES));
+    else
+        EACH(v, count, a[v] = TYPED(fetch)(row->sums, kind.source, k + v * LANES, LANES));
     if (row->col_scales)
         EACH(v, count, a[v] *= TYPED(fetch)(row->col_scales, REAL_TYPE, k + v * LANES, width));
     EACH(v, count, offsets[v] = row->offset);
@@ -72,14 +87,17 @@ INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, const TYPED(finish_row) *
 INLINE TYPED(finish_row)
     TYPED(finish_row_at)(const mercer_finish *work, mercer_type source, size_t i) {
     TYPED(finish_row)
-    row = {mercer_source_at(work->sums, source, i * work->sums_stride),
-           work->col_scales,
-           work->col_offsets,
-           TYPED(place)(work->out, i * work->out_stride),
-           vsplat((real)work->scale),
-           vsplat((real)work->offset),
-           vsplat((real)work->doubt),
-           vsplat((real)work->closeness)};
+    row = {.scale = vsplat((real)work->scale),
+           .offset = vsplat((real)work->offset),
+           .doubt = vsplat((real)work->doubt),
+           .closeness = vsplat((real)work->closeness),
+           .sums = mercer_source_at(work->sums, source, i * work->sums_stride),
+           .col_scales = work->col_scales,
+           .col_offsets = work->col_offsets,
+           .out = TYPED(place)(work->out, i * work->out_stride),
+           .col_terms = work->col_terms,
+           .factor = work->factor,
+           .term = work->row_terms ? work->row_terms[i] : 0};
     if (work->row_scales)
         row.scale *= vbroadcast(mercer_source_at(work->row_scales, REAL_TYPE, i));
     if (work->row_offsets)

@@ -66,10 +66,6 @@ typedef struct {
     void (*dots)(uint64_t *out, const uint8_t *x, const uint8_t *y, size_t y_stride, size_t rows,
                  size_t count, bool distance);
 
-    /* sums[j] = factor * sums[j] + row_term + col_terms[j], modulo 2^32, over whole vectors. */
-    void (*add_terms)(uint32_t *sums, size_t count, uint32_t factor, uint32_t row_term,
-                      const uint32_t *col_terms);
-
     /* to[j][i] = from[i][j] for a square of MERCER_BYTE_SQUARE rows. NULL in a build for size. */
     void (*transpose)(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride);
 } mercer_byte_kernels;
@@ -107,7 +103,11 @@ typedef struct {
     const void *sums; /* rows are readable up to a whole vector */
     size_t sums_stride;
     bool integers; /* the sums are int32_t */
-    void *out;     /* may be `sums` */
+    /* With col_terms, which are readable up to a whole vector, each integer sum first becomes
+     * factor * sum + row_terms[i] + col_terms[j], modulo 2^32. */
+    uint32_t factor;
+    const uint32_t *row_terms, *col_terms;
+    void *out; /* may be `sums` */
     size_t out_stride;
     size_t rows, cols; /* at most 32 rows */
     ptrdiff_t reach;   /* row i stops after reach + i columns, if that is less than `cols` */

@@ -11,7 +11,7 @@ enum {
     STRIP_BYTES = 1536, /* of each row of sums that a consumer gets at once */
     MIRROR_BAND = 64,
     NEAR_BYTES = 512 << 10, /* a smaller input is taken to be in L2 */
-    FAR_BYTES = 16 << 20    /* a larger output is taken to be in no cache */
+    FAR_BYTES = 16 << 20    /* and a larger output to be in no cache */
 };
 
 typedef struct {
@@ -342,8 +342,8 @@ static void run_blocked(mercer_job *job, const mercer_multiplication *work) {
     sizes.depth = blocking.depth;
     plan_blocks(&plan, &sizes, workers);
     plan_copies(&plan);
-    plan.input_is_far = plan.keeps_sums && work->x.values.rows * work->x.values.cols >
-                                               NEAR_BYTES / mercer_type_size(work->x.values.type);
+    plan.input_is_far = work->x.values.rows * work->x.values.cols >
+                        NEAR_BYTES / mercer_type_size(work->x.values.type);
     plan.output_is_far =
         work->out->col_step == 1 &&
         work->out->rows > FAR_BYTES / mercer_type_size(work->out->type) / work->out->cols;

@@ -78,9 +78,13 @@ static bool is_doubtful(const mercer_pairs *pairs, mercer_real a, mercer_real of
     return !(error < REAL(0.05) && size * value <= pairs->finish.doubt && a <= -error);
 }
 
-static mercer_real sum_at(const mercer_finish *finish, mercer_type type, size_t index) {
-    return finish->integers ? (mercer_real)((const int32_t *)finish->sums)[index]
-                            : real_at(finish->sums, type, index, 0);
+static mercer_real sum_at(const mercer_finish *finish, mercer_type type, size_t i, size_t j) {
+    const size_t index = i * finish->sums_stride + j;
+    if (!finish->integers)
+        return real_at(finish->sums, type, index, 0);
+    /* Only normalised bytes can be doubtful, and their one term is that of the bias. */
+    const uint32_t term = finish->col_terms ? finish->col_terms[j] : 0;
+    return (mercer_real)(((const uint32_t *)finish->sums)[index] + term);
 }
 
 static void repair_entries(store_sink *sink, const mercer_strip *strip, const mercer_finish *finish,
@@ -92,9 +96,8 @@ static void repair_entries(store_sink *sink, const mercer_strip *strip, const me
     const size_t row = strip->row + i;
     for (size_t j = start; j < end; j++) {
         const mercer_real offsets = offset + real_at(finish->col_offsets, type, j, 0);
-        const mercer_real a = sum_at(finish, type, i * finish->sums_stride + j) * scale *
-                                  real_at(finish->col_scales, type, j, 1) +
-                              offsets;
+        const mercer_real a =
+            sum_at(finish, type, i, j) * scale * real_at(finish->col_scales, type, j, 1) + offsets;
         if (!is_doubtful(pairs, a, offsets, mercer_get(sink->out, row, strip->col + j)))
             continue;
         mercer_set(sink->out, row, strip->col + j, recomputed(sink, row, strip->col + j));
@@ -117,6 +120,7 @@ static void repair_row(store_sink *sink, const mercer_strip *strip, const mercer
     for (size_t j = 0; j < width; j += RUN) {
         run.cols = mercer_min(RUN, width - j);
         run.col_scales = entry_of(finish->col_scales, size, j);
+        run.col_terms = entry_of(finish->col_terms, sizeof(uint32_t), j);
         run.col_offsets = entry_of(finish->col_offsets, size, j);
         run.sums = entry_of(finish->sums, finish->integers ? sizeof(int32_t) : size,
                             i * finish->sums_stride + j);
@@ -150,15 +154,6 @@ static void recompute_strip(const store_sink *sink, const mercer_strip *strip) {
 
 /* ---- Strips ---- */
 
-static void add_narrow_terms(const store_sink *sink, const mercer_strip *strip) {
-    const mercer_pairs *const pairs = sink->pairs;
-    const uint32_t *const x = pairs->x.terms, *const y = pairs->y.terms;
-    for (size_t i = 0; y && i < strip->rows; i++)
-        sink->simd->u8->add_terms((uint32_t *)strip->sums + i * strip->stride, strip->cols,
-                                  (uint32_t)pairs->factor, x ? x[sink->row + strip->row + i] : 0,
-                                  y + sink->col + strip->col);
-}
-
 static void add_wide_terms(const store_sink *sink, const mercer_strip *strip, mercer_array to) {
     const mercer_pairs *const pairs = sink->pairs;
     const uint64_t *const x = pairs->x.terms, *const y = pairs->y.terms;
@@ -183,7 +178,11 @@ static void settle_sums(store_sink *sink, const mercer_strip *strip, mercer_fini
     finish->sums_stride = strip->stride;
     finish->integers = strip->type == MERCER_I32;
     if (finish->integers) {
-        add_narrow_terms(sink, strip);
+        finish->factor = (uint32_t)sink->pairs->factor;
+        finish->row_terms =
+            entry_of(sink->pairs->x.terms, sizeof(uint32_t), sink->row + strip->row);
+        finish->col_terms =
+            entry_of(sink->pairs->y.terms, sizeof(uint32_t), sink->col + strip->col);
     } else if (strip->type != precision) {
         if (strip->type == MERCER_U64)
             add_wide_terms(sink, strip, spare);
