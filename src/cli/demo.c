@@ -3,6 +3,7 @@
 #include "cli/eval.h"
 #include "io/files.h"
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 enum { DEMO_IMAGES = DEMO_OBJECTS * DEMO_VIEWS };
@@ -24,9 +25,21 @@ static mercer_dataset generate(void) {
         .samples = {values, DEMO_SIDE, DEMO_SIDE, labels}, .names = names, .classes = DEMO_OBJECTS};
 }
 
+/* Generated classes must not replace, or mix with, someone's own images. */
+static void require_empty(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            cli_fail("%s is not empty; --write needs a new or empty folder", folder);
+    closedir(listing);
+}
+
 /* A folder that cannot be made shows when its first file cannot be written. */
 static void write_images(cli_session *session, const mercer_dataset *data, const char *folder) {
     const uint8_t *pixels = data->samples.values.data;
+    require_empty(folder);
     mkdir(folder, 0777);
     for (size_t i = 0; i < DEMO_IMAGES; i++) {
         const mercer_view image = {pixels + i * DEMO_PIXELS, DEMO_SIDE, DEMO_SIDE, 0, MERCER_U8};

@@ -6,14 +6,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* "enroll MODEL *.jpg" would otherwise name a person after the first photo. */
+/* "enroll MODEL *.jpg" would otherwise name a person after the first photo, and
+ * "enroll MODEL ann/ more/" after the first folder. */
 static void refuse_forgotten_label(cli_session *session) {
     const char *label = session->arguments[1];
-    if (!*label)
+    if (!label[strspn(label, " \t\r\n")])
         cli_wrong_usage(session, "the label is empty");
     struct stat status;
+    if (!strpbrk(label, "./") || stat(label, &status) != 0)
+        return;
+    if (strchr(label, '/') && S_ISDIR(status.st_mode))
+        cli_wrong_usage(session, "the label comes before the images, and %s is a folder", label);
     mercer_matrix image;
-    if (strpbrk(label, "./") && stat(label, &status) == 0 && S_ISREG(status.st_mode) &&
+    if (S_ISREG(status.st_mode) &&
         mercer_image_read(&session->context, label, 1, 1, &image) == MERCER_OK) {
         free(image.data);
         cli_wrong_usage(session, "the label comes before the images, and %s is an image", label);

@@ -126,6 +126,10 @@ static void accept_option(cli_session *session, int code, const char *word) {
     if (malformed)
         cli_wrong_usage(session, "--%s takes no value", row->name);
     const char *text = row->value ? optarg : "";
+    const bool output =
+        option == OPTION_OUTPUT || option == OPTION_VECTORS || option == OPTION_PLOT;
+    if (output && strcmp(text, "-") == 0)
+        text = "/dev/stdout";
     if (session->given[option] && strcmp(session->given[option], text) != 0)
         cli_wrong_usage(session, "--%s is given twice", row->name);
     session->given[option] = text;

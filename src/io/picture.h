@@ -60,10 +60,11 @@ static inline uint8_t mercer_to_byte(uint32_t sample, uint32_t maximum) {
 
 /* How PNM, PNG and BMP store a row. */
 typedef struct {
-    unsigned bits;         /* per sample: 1, 2, 4, 8, or 16 with the high byte first */
-    unsigned channels;     /* grey or RGB, either perhaps followed by alpha, which is ignored */
-    unsigned maximum;      /* of a 16-bit sample */
-    const uint8_t *levels; /* the grey of each narrower sample or luma; NULL if it is that itself */
+    unsigned bits;     /* per sample: 1, 2, 4, 8, or 16 with the high byte first */
+    unsigned channels; /* grey or RGB, either perhaps followed by alpha, which is ignored */
+    unsigned maximum;  /* of a 16-bit sample */
+    const uint8_t
+        *levels; /* the grey of each sample or luma below 16 bits; at 8, NULL for itself */
 } mercer_packing;
 
 /* Returns the grey row: `packed` itself, or `grey` after filling it. */

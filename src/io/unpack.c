@@ -12,9 +12,23 @@ static void unpack_deep(const mercer_packing *packing, const uint8_t *packed, si
     }
 }
 
-static void unpack_narrow(unsigned bits, const uint8_t *packed, size_t width, uint8_t *grey) {
-    for (size_t x = 0, bit = 0; x < width; x++, bit += bits)
-        grey[x] = (uint8_t)((unsigned)packed[bit / 8] >> (8 - bits - bit % 8) & ((1U << bits) - 1));
+static inline void unpack_byte(unsigned bits, const uint8_t *levels, size_t byte, size_t count,
+                               uint8_t *grey) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        grey[i] = levels[byte >> (8 - bits * (i + 1)) & ((1U << bits) - 1)];
+}
+
+/* With `bits` constant, so are the shifts. */
+static inline __attribute__((always_inline)) void unpack_narrow(unsigned bits,
+                                                                const uint8_t *levels,
+                                                                const uint8_t *packed, size_t width,
+                                                                uint8_t *grey) {
+    const size_t per_byte = 8 / bits;
+    for (; width >= per_byte; width -= per_byte, grey += per_byte)
+        unpack_byte(bits, levels, *packed++, per_byte, grey);
+    if (width > 0)
+        unpack_byte(bits, levels, *packed, width, grey);
 }
 
 static void unpack_channels(size_t channels, const uint8_t *packed, size_t width, uint8_t *grey) {
@@ -26,23 +40,32 @@ static void unpack_channels(size_t channels, const uint8_t *packed, size_t width
             grey[x] = (uint8_t)mercer_luma(packed[0], packed[1], packed[2]);
 }
 
-const void *mercer_unpack_row(const mercer_packing *packing, const uint8_t *packed, size_t width,
-                              void *grey) {
-    if (packing->bits == 16) {
-        unpack_deep(packing, packed, width, grey);
-        return grey;
-    }
-    const uint8_t *samples = grey, *levels = packing->levels;
-    if (packing->bits < 8)
-        unpack_narrow(packing->bits, packed, width, grey);
-    else if (packing->channels > 1)
+static const uint8_t *unpack_bytes(const mercer_packing *packing, const uint8_t *packed,
+                                   size_t width, uint8_t *grey) {
+    const uint8_t *samples = packed, *levels = packing->levels;
+    if (packing->channels > 1) {
         unpack_channels(packing->channels, packed, width, grey);
-    else
-        samples = packed;
+        samples = grey;
+    }
     if (!levels)
         return samples;
     for (size_t x = 0; x < width; x++)
-        ((uint8_t *)grey)[x] = levels[samples[x]];
+        grey[x] = levels[samples[x]];
+    return grey;
+}
+
+const void *mercer_unpack_row(const mercer_packing *packing, const uint8_t *packed, size_t width,
+                              void *grey) {
+    if (packing->bits == 8)
+        return unpack_bytes(packing, packed, width, grey);
+    if (packing->bits == 16)
+        unpack_deep(packing, packed, width, grey);
+    else if (packing->bits == 4)
+        unpack_narrow(4, packing->levels, packed, width, grey);
+    else if (packing->bits == 2)
+        unpack_narrow(2, packing->levels, packed, width, grey);
+    else
+        unpack_narrow(1, packing->levels, packed, width, grey);
     return grey;
 }
 

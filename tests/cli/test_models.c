@@ -117,6 +117,24 @@ Test(models, devices_and_pipes_are_written_not_replaced) {
              "cmp m copy; mercer fit faces -o /dev/stdout | cmp m -");
 }
 
+Test(models, a_dash_is_standard_output) {
+    succeeds("mercer fit faces -o - >piped; cmp m piped\n"
+             "mercer transform m faces -o f.npy; mercer transform m faces -o - | cmp f.npy -\n"
+             "mercer eval faces --method pca --plot - | tail -n 1 | grep '</svg>'; test ! -e ./-");
+}
+
+Test(models, a_folder_or_blank_is_not_taken_for_a_label) {
+    succeeds("cp m before");
+    refused(2, "faces/p1 is a folder", "mercer enroll m faces/p1 faces/p2");
+    refused(2, "label is empty", "mercer enroll m ' ' faces/p2");
+    succeeds("cmp m before; cp -R faces/p1 Ann; mercer enroll m Ann Ann");
+}
+
+Test(models, the_demo_does_not_write_among_other_images) {
+    refused(1, "not empty", "mercer demo --write faces");
+    succeeds("test ! -e faces/object1");
+}
+
 Test(models, a_damaged_model_is_refused) {
     struct stat status;
     cr_assert_eq(stat("m", &status), 0);
