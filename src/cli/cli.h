@@ -33,6 +33,7 @@ struct cli_command {
     const char *description; /* lines of at most 80 columns, each with its newline */
     const char *example;     /* what follows "mercer " */
     size_t least_arguments, most_arguments;
+    bool takes_label;        /* the second argument is a label; all others are paths */
     cli_option_set options;  /* besides TAKES_COMMON */
     cli_option_set required; /* some of `options` */
     void (*run)(cli_session *session);

@@ -1,6 +1,7 @@
 /* mercer demo */
 #include "cli/demo_images.h"
 #include "cli/eval.h"
+#include "cli/write.h"
 #include "io/files.h"
 
 #include <dirent.h>
@@ -52,6 +53,7 @@ static void write_images(cli_session *session, const mercer_dataset *data, const
 }
 
 static void run_demo(cli_session *session) {
+    cli_output_kind(session, OPTION_PLOT, CLI_SVG, CLI_SVG);
     cli_guard_output(session, OPTION_PLOT, NULL);
     const mercer_dataset data = generate();
     cli_note("%d synthetic images at %dx%d: %d shaded objects on a turntable, %d views of each",

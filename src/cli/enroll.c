@@ -56,5 +56,6 @@ const cli_command cli_enroll = {
     .example = "enroll people.model 'Ann Lee' ann1.jpg ann2.jpg",
     .least_arguments = 3,
     .most_arguments = SIZE_MAX,
+    .takes_label = true,
     .run = run_enroll,
 };

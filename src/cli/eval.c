@@ -210,6 +210,7 @@ void cli_evaluate(cli_session *session, const mercer_dataset *data, const mercer
 
 static void run_eval(cli_session *session) {
     read_request(session); /* so that a mistake is refused before the data is read */
+    cli_output_kind(session, OPTION_PLOT, CLI_SVG, CLI_SVG);
     cli_guard_output(session, OPTION_PLOT, NULL);
     mercer_dataset data = cli_read_data(session, session->arguments[0], true), test = {0};
     cli_guard_output(session, OPTION_PLOT, &data);

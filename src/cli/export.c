@@ -110,6 +110,8 @@ static void report(const cli_session *session, size_t flash, size_t workspace) {
 }
 
 static void run_export(cli_session *session) {
+    const cli_file_kind kind = session->given[OPTION_BINARY] ? CLI_MODEL : CLI_SOURCE;
+    cli_output_kind(session, OPTION_OUTPUT, kind, kind);
     const char *name = array_name(session);
     if (!session->given[OPTION_OUTPUT] && (session->json || session->given[OPTION_BINARY]))
         cli_wrong_usage(session, "--json and --binary need --output PATH");

@@ -22,7 +22,6 @@ static void try_creating(const cli_session *session, const char *path) {
 }
 
 void cli_guard_output(const cli_session *session, cli_option option, const mercer_dataset *data) {
-    static const cli_option input_options[] = {OPTION_LABELS, OPTION_TEST, OPTION_TEST_LABELS};
     const char *path = session->given[option];
     if (!path)
         return;
@@ -30,8 +29,8 @@ void cli_guard_output(const cli_session *session, cli_option option, const merce
     if (stat(path, &status) == 0) {
         for (size_t i = 0; i < session->argument_count; i++)
             refuse_if_same(path, session->arguments[i]);
-        for (size_t i = 0; i < MERCER_COUNT(input_options); i++)
-            refuse_if_same(path, session->given[input_options[i]]);
+        for (size_t i = 0; i < MERCER_COUNT(cli_input_options); i++)
+            refuse_if_same(path, session->given[cli_input_options[i]]);
         for (size_t i = 0; data && data->names && i < data->samples.values.rows; i++)
             refuse_if_same(path, data->names[i]);
     }

@@ -74,6 +74,8 @@ enum {
     FIRST_LONG = 256, /* and for option 0, clear of the letters */
 };
 
+const cli_option cli_input_options[3] = {OPTION_LABELS, OPTION_TEST, OPTION_TEST_LABELS};
+
 typedef struct {
     struct option names[OPTION_COUNT + 1];
     char letters[2 * OPTION_COUNT + 3];
@@ -126,10 +128,6 @@ static void accept_option(cli_session *session, int code, const char *word) {
     if (malformed)
         cli_wrong_usage(session, "--%s takes no value", row->name);
     const char *text = row->value ? optarg : "";
-    const bool output =
-        option == OPTION_OUTPUT || option == OPTION_VECTORS || option == OPTION_PLOT;
-    if (output && strcmp(text, "-") == 0)
-        text = "/dev/stdout";
     if (session->given[option] && strcmp(session->given[option], text) != 0)
         cli_wrong_usage(session, "--%s is given twice", row->name);
     session->given[option] = text;
@@ -146,6 +144,23 @@ static void check_complete(const cli_session *session) {
         if ((command->required & TAKES(i)) && !session->given[i])
             cli_wrong_usage(session, "%s needs --%s %s", command->name, cli_options[i].name,
                             cli_options[i].value);
+}
+
+static void name_stream(const char **path, const char *stream) {
+    if (*path && strcmp(*path, "-") == 0)
+        *path = stream;
+}
+
+/* A path of "-" is standard input or output. */
+static void name_streams(cli_session *session, const char **arguments) {
+    static const cli_option outputs[] = {OPTION_OUTPUT, OPTION_VECTORS, OPTION_PLOT};
+    for (size_t i = 0; i < session->argument_count; i++)
+        if (i != 1 || !session->command->takes_label)
+            name_stream(&arguments[i], "/dev/stdin");
+    for (size_t i = 0; i < MERCER_COUNT(cli_input_options); i++)
+        name_stream(&session->given[cli_input_options[i]], "/dev/stdin");
+    for (size_t i = 0; i < MERCER_COUNT(outputs); i++)
+        name_stream(&session->given[outputs[i]], "/dev/stdout");
 }
 
 void cli_parse(cli_session *session, const cli_command *command, int count, char **words) {
@@ -170,5 +185,6 @@ void cli_parse(cli_session *session, const cli_command *command, int count, char
     if (session->given[OPTION_HELP])
         return;
     check_complete(session);
+    name_streams(session, arguments);
     cli_set_up_context(session);
 }

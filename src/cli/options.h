@@ -85,5 +85,6 @@ typedef struct {
 } cli_option_row;
 
 extern const cli_option_row cli_options[OPTION_COUNT];
+extern const cli_option cli_input_options[3]; /* those that name a file to read */
 
 #endif

@@ -22,5 +22,6 @@ const cli_command cli_remove = {
     .example = "remove people.model 'Ann Lee'",
     .least_arguments = 2,
     .most_arguments = 2,
+    .takes_label = true,
     .run = run_remove,
 };

@@ -21,16 +21,19 @@ static const file_format formats[] = {
     {".txt", CLI_MATRIX, ' '},
     {".pgm", CLI_PGM, 0},
     {".png", CLI_PNG, 0},
+    {".svg", CLI_SVG, 0},
+    {".c", CLI_SOURCE, 0},
+    {".h", CLI_SOURCE, 0},
+    {".model", CLI_MODEL, 0},
     {".jpg", 0, 0},
     {".jpeg", 0, 0},
     {".gif", 0, 0},
     {".bmp", 0, 0},
     {".tif", 0, 0},
     {".tiff", 0, 0},
-    {".svg", 0, 0},
+    {".pdf", 0, 0},
     {".npz", 0, 0},
     {".gz", 0, 0},
-    {".model", 0, 0},
 };
 
 static const file_format *format_of(const char *path) {

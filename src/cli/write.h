@@ -4,7 +4,14 @@
 
 #include "cli/cli.h"
 
-typedef enum { CLI_MATRIX = 1, CLI_PGM = 2, CLI_PNG = 4 } cli_file_kind;
+typedef enum {
+    CLI_MATRIX = 1,
+    CLI_PGM = 2,
+    CLI_PNG = 4,
+    CLI_SVG = 8,
+    CLI_SOURCE = 16,
+    CLI_MODEL = 32
+} cli_file_kind;
 
 /* What the option's file name asks for among `kinds`, or `usual` if it does not say. A name that
  * promises another format is wrong usage. */

@@ -79,7 +79,8 @@ Test(eval, mistakes_are_named) {
     refused(2, "does not take --ridge",
             "mercer eval people --test people --method pca,kpca --ridge 1");
     refused(2, "unknown method", "mercer eval people --test people --method pca,lda");
-    refused(1, "is an input", "mercer eval people --test people --plot people/p1/1.pgm");
+    refused(1, "is an input",
+            "ln -s people/p1/1.pgm in.svg; mercer eval people --test people --plot in.svg");
     refused(2, "at least one", "mercer reproduce");
 }
 

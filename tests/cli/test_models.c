@@ -123,6 +123,23 @@ Test(models, a_dash_is_standard_output) {
              "mercer eval faces --method pca --plot - | tail -n 1 | grep '</svg>'; test ! -e ./-");
 }
 
+Test(models, a_dash_is_standard_input_unless_it_is_a_label) {
+    succeeds("cat faces/p2/1.pgm | mercer predict m -");
+    assert_holds(printed, " p2 ");
+    succeeds("printf '1,0\\n0,2\\n' | mercer gram - --kernel linear -o - | mercer eigen -");
+    cr_assert_str_eq(printed, "4\n1\n");
+    succeeds("mercer enroll m - - --json <faces/p2/1.pgm");
+    assert_holds(printed, "\"-\"");
+    succeeds("mercer remove m -");
+}
+
+Test(models, an_output_is_not_named_as_another_format) {
+    refused(2, "can be: .svg", "mercer eval faces --plot p.png");
+    refused(2, "can be: .svg", "mercer demo --plot p.pdf");
+    refused(2, "can be: .c .h", "mercer export m -o device.model");
+    refused(2, "can be: .model", "mercer export m --binary -o device.c");
+}
+
 Test(models, a_folder_or_blank_is_not_taken_for_a_label) {
     succeeds("cp m before");
     refused(2, "faces/p1 is a folder", "mercer enroll m faces/p1 faces/p2");
