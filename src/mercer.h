@@ -320,7 +320,7 @@ enum {
 };
 
 /* An option that the method would ignore is an error. */
-typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): grouped by meaning */
+typedef struct {        /* NOLINT(clang-analyzer-optin.performance.Padding): grouped by meaning */
     const char *method; /* as on the command line; default "auto", or "kpca" without labels */
     size_t dim;
     size_t dim2d; /* components per side in bilateral methods; default 10 */
@@ -335,7 +335,7 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): grouped by
     mercer_real ridge;              /* fisher, kfd: a share of the mean eigenvalue; default 0.1 */
     mercer_real false_accept;       /* the share of strangers to accept; default 0.05 */
     uint32_t seed;
-    mercer_type precision; /* default f64; f32 for default KPCA of 1000 or more unlabelled images */
+    mercer_type precision; /* default f64; f32 for default KPCA of 1000 or more u8 samples */
 } mercer_fit_options;
 
 /* A validated model, used in place: the bytes must outlive it. Threads can share one. */

@@ -149,6 +149,10 @@ static void evaluate_body(mercer_job *job, void *argument) {
     given.dim = 0;
     const mercer_method *const method =
         mercer_options_resolve(job, &given, &plan.samples, &trial.options);
+    const mercer_array all = plan.samples.batch.values;
+    if (!given.precision) /* as a fit to the largest training set would have */
+        trial.options.precision = mercer_default_precision(&trial.options, all.type,
+                                                           all.rows - plan.held_out / plan.folds);
     const mercer_twins twins = mercer_twins_find(job, &plan);
     if (plan.folds > 1)
         trial.plan.probes = trial.plan.samples.batch =

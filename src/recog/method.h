@@ -95,6 +95,9 @@ const mercer_method *mercer_options_resolve(mercer_job *job, const mercer_fit_op
                                             const mercer_labelled *samples,
                                             mercer_fit_options *resolved);
 
+/* For a fit to `count` samples of that type. The options must name their method. */
+mercer_type mercer_default_precision(const mercer_fit_options *o, mercer_type type, size_t count);
+
 /* Resolves the options and fits their method. Afterwards fitting->current holds the gallery, whose
  * row i comes from sample i % samples, and fitting->options repeat the fit: their dim is lowered to
  * the rank. Probes go through mercer_chain_apply(). Parallel jobs can each run one. */

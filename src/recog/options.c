@@ -155,14 +155,12 @@ static void fill_method_defaults(const mercer_method *method, bool labelled,
 }
 
 /* Plain Gaussian KPCA of many images is bound by memory, and with the default sigma it is well
- * scaled for f32. With labels the answers must be those of an evaluation, which uses f64. */
-static mercer_type default_precision(const mercer_fit_options *o, const mercer_labelled *samples) {
-    const mercer_array values = samples->batch.values;
+ * scaled for f32. */
+mercer_type mercer_default_precision(const mercer_fit_options *o, mercer_type type, size_t count) {
     const bool gaussian = !o->kernel.type || o->kernel.type == MERCER_KERNEL_GAUSSIAN;
     const bool plain = strcmp(o->method, "kpca") == 0 && gaussian && o->kernel.gamma == 0 &&
-                       o->kernel.sigma == 0 && !o->landmarks && samples->class_count == 0;
-    return plain && values.type == MERCER_U8 && values.rows >= LEAST_NARROW_SAMPLES ? MERCER_F32
-                                                                                    : MERCER_WIDE;
+                       o->kernel.sigma == 0 && !o->landmarks;
+    return plain && type == MERCER_U8 && count >= LEAST_NARROW_SAMPLES ? MERCER_F32 : MERCER_WIDE;
 }
 
 const mercer_method *mercer_options_resolve(mercer_job *job, const mercer_fit_options *given,
@@ -185,7 +183,8 @@ const mercer_method *mercer_options_resolve(mercer_job *job, const mercer_fit_op
     }
     resolved->method = method->name;
     if (!resolved->precision)
-        resolved->precision = default_precision(resolved, samples);
+        resolved->precision = mercer_default_precision(resolved, samples->batch.values.type,
+                                                       samples->batch.values.rows);
     option_default(&resolved->false_accept, labelled, REAL(0.05));
     if (!(method->traits & MERCER_CHOOSES))
         fill_method_defaults(method, labelled, resolved);

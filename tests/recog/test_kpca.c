@@ -117,14 +117,18 @@ Test(kpca, a_large_offset_costs_pca_no_accuracy) {
     }
 }
 
-Test(kpca, many_unlabelled_images_default_to_f32) {
+Test(kpca, many_images_default_to_f32) {
     mercer_samples samples = portraits(6, 6, 0, 100, 0, 10);
-    const mercer_model wide = fitted((mercer_fit_options){"kpca", .dim = 5}, samples);
-    samples.labels = NULL;
-    const mercer_model narrow = fitted((mercer_fit_options){.dim = 5}, samples);
-    cr_assert_eq(described(wide).options.precision, MERCER_F64);
+    const mercer_model wide =
+        fitted((mercer_fit_options){"kpca", .dim = 5, .precision = MERCER_F64}, samples);
+    const mercer_model narrow = fitted((mercer_fit_options){"kpca", .dim = 5}, samples);
     cr_assert_eq(described(narrow).options.precision, MERCER_F32);
     assert_same_values(eigenvalues(narrow), eigenvalues(wide), 1e-5, "eigenvalues");
+    samples.labels = NULL;
+    const mercer_fit_options plain = {.dim = 5};
+    cr_assert_eq(described(fitted(plain, samples)).options.precision, MERCER_F32);
+    samples.values.rows--;
+    cr_assert_eq(described(fitted(plain, samples)).options.precision, MERCER_F64);
 }
 
 Test(kpca, bad_numbers_are_named) {
