@@ -110,16 +110,29 @@ static void reduce_dual(mercer_job *job, mercer_fitting *fitting, const mercer_k
     reduce_finish(job, fitting, &work);
 }
 
-/* Columns first to first + band.cols of the samples, less their mean. */
+/* Columns first to first + band.cols of the samples, less their mean unless `band` has no rows. */
 static mercer_array centred_band(mercer_job *job, mercer_array samples, mercer_array mean,
                                  size_t first, mercer_array band) {
+    if (band.rows == 0)
+        return samples;
     band.cols = mercer_min(band.cols, samples.cols - first);
     mercer_subtract_centre(job, band, (mercer_points){mercer_cols(samples, first, band.cols), 1},
                            mercer_cols(mean, first, band.cols));
     return band;
 }
 
-/* Fewer float samples than columns: centred before each product, and kept as a basis. */
+/* Room for centred_band(). What is made from bytes has too small an offset to trouble f64, so it is
+ * multiplied whole and as it is, like the bytes themselves. */
+static mercer_array take_band(mercer_job *job, const mercer_fitting *fitting) {
+    const mercer_array x = fitting->current.batch.values;
+    if (fitting->input.values.type == MERCER_U8 && x.type == MERCER_F64)
+        return mercer_rows(x, 0, 0);
+    return mercer_take_padded(job, x.rows,
+                              mercer_min(x.cols, job->thrift ? REDUCE_THRIFTY_BAND : REDUCE_BAND),
+                              x.type == MERCER_F64 ? MERCER_F64 : fitting->chain.precision);
+}
+
+/* Fewer float samples than columns: the components are kept as a basis. */
 static void reduce_wide_floats(mercer_job *job, mercer_fitting *fitting, size_t most) {
     reduce_work work = reduce_start(job, fitting, most);
     const mercer_array x = work.in.values;
@@ -129,9 +142,7 @@ static void reduce_wide_floats(mercer_job *job, mercer_fitting *fitting, size_t 
     const size_t mark = mercer_mark(job);
     const mercer_array mean = mercer_take_array(job, 1, x.cols, MERCER_WIDE);
     const mercer_array gram = mercer_take_padded(job, work.n, work.n, work.precision);
-    const mercer_array band = mercer_take_padded(
-        job, work.n, mercer_min(x.cols, job->thrift ? REDUCE_THRIFTY_BAND : REDUCE_BAND),
-        x.type == MERCER_F64 ? MERCER_F64 : work.precision);
+    const mercer_array band = take_band(job, fitting);
     mercer_spectrum spectrum = {.vectors = mercer_take_array(job, work.k, work.n, work.precision),
                                 .values = work.values};
     spectrum.means = mercer_take(job, work.n, sizeof *spectrum.means);
@@ -148,6 +159,8 @@ static void reduce_wide_floats(mercer_job *job, mercer_fitting *fitting, size_t 
             work.residuals[i] = mercer_get(gram, i, i);
     }
     mercer_gram_eigen(job, MERCER_KERNEL_LINEAR, gram, (mercer_array){0}, &spectrum);
+    for (size_t i = 0; work.residuals && i < work.n && mercer_live(job); i++)
+        work.residuals[i] += spectrum.grand_mean - 2 * spectrum.means[i];
     scores_from_spectrum(job, &work, &spectrum);
     work.step.weights.rows = work.k;
     for (size_t first = 0; first < (mercer_live(job) ? x.cols : 1); first += band.cols) {
