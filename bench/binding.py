@@ -244,13 +244,20 @@ class Mercer:
         self.library = c.CDLL(path)
         self.context = Context(isa=ISAS.index(isa), threads=threads, memory=memory)
 
-    def bind(self, name: str, *arguments: Any) -> Callable[[], None]:
-        """mercer_NAME(context, arguments...) as a function, with little overhead to time."""
-        function = getattr(self.library, f"mercer_{name}")
+    def bind(
+        self, name: str, *arguments: Any, idle: bool = False
+    ) -> Callable[[], None]:
+        """mercer_NAME(context, arguments...) as a function, with little overhead to time.
+        If `idle`, the arguments go to a function that ignores them, which leaves that overhead."""
+        function = (
+            c.CDLL(None).getpagesize
+            if idle
+            else getattr(self.library, f"mercer_{name}")
+        )
         everything = (c.byref(self.context), *arguments)
 
         def call() -> None:
-            if function(*everything):
+            if function(*everything) and not idle:
                 raise MercerError(self.context.message.decode())
 
         return call
@@ -269,17 +276,24 @@ class Mercer:
         self.library.mercer_dataset_free(c.byref(dataset))
         return images, labels
 
+    def bind_fit(
+        self, array: Array, labels: Sequence[Any] | Array | None = None, **options: Any
+    ) -> Callable[[], Model]:
+        """A fit whose arguments are converted beforehand. The array must outlive it."""
+        arguments = c.byref(fit_options(**options)), c.byref(samples(array, labels))
+
+        def fit() -> Model:
+            buffer = Buffer()
+            self.bind("fit", *arguments, c.byref(buffer))()
+            return Model(self, buffer)
+
+        return fit
+
     def fit(
         self, array: Array, labels: Sequence[Any] | Array | None = None, **options: Any
     ) -> Model:
-        data, buffer = np.ascontiguousarray(array), Buffer()
-        self.bind(
-            "fit",
-            c.byref(fit_options(**options)),
-            c.byref(samples(data, labels)),
-            c.byref(buffer),
-        )()
-        return Model(self, buffer)
+        data = np.ascontiguousarray(array)
+        return self.bind_fit(data, labels, **options)()
 
     def evaluate(
         self,
@@ -315,13 +329,15 @@ class Model:
             c.byref(self.mercer.context), c.byref(self.buffer)
         )
 
-    def bind(self, name: str, *arguments: Any) -> Callable[[], None]:
+    def bind(
+        self, name: str, *arguments: Any, idle: bool = False
+    ) -> Callable[[], None]:
         """mercer_NAME(context, model, arguments...) as a function."""
         handle = c.byref(self._handle)
         if not self._handle.data:
             data, size = c.c_void_p(self.buffer.data), c.c_size_t(self.buffer.size)
             self.mercer.bind("model_open", data, size, handle)()
-        return self.mercer.bind(name, handle, *arguments)
+        return self.mercer.bind(name, handle, *arguments, idle=idle)
 
     def describe(self) -> ModelInfo:
         info = ModelInfo()

@@ -223,11 +223,17 @@ def model_call(
     inputs: Inputs, mercer: Mercer, options: dict[str, Any], operation: str
 ) -> Call:
     """One operation on a fitted model. The closures keep every array alive."""
-    fit = partial(mercer.fit, inputs.train, inputs.train_labels, **options)
+    fit = mercer.bind_fit(inputs.train, inputs.train_labels, **options)
+    probes, matches = view(inputs.probes), (binding.Match * len(inputs.probes))()
     if operation == "fit":
         return fit
     if operation == "fit+batch":
-        return lambda: fit().predict(inputs.probes)
+
+        def both() -> None:
+            fitted = fit()
+            fitted.bind("predict", None, probes, matches)()
+
+        return both
     model, probe, match = fit(), inputs.probes[:1], binding.Match()
     features, images = model.transform(inputs.probes), np.empty(inputs.probes.shape)
 
@@ -239,7 +245,7 @@ def model_call(
     query = model.bind("predict", None, view(probe), c.byref(match))
     calls: dict[str, Call] = {
         "query": lambda: (query(), model),
-        "batch": lambda: model.predict(inputs.probes),
+        "batch": lambda: model.bind("predict", None, probes, matches)(),
         "transform": lambda: model.transform(inputs.probes),
         "reconstruct": lambda: model.bind(
             "reconstruct", view(features), view(images)

@@ -7,7 +7,6 @@ coil20. It needs numpy and a cv2 with the face module. The exit status is 1 if a
 from __future__ import annotations
 
 import argparse
-import ctypes
 import hashlib
 import json
 import os
@@ -16,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import cv2
 import numpy as np
-from binding import Array, Buffer, Match, Mercer, Model, fit_options, samples, view
+from binding import Array, Match, Mercer, Model, view
 from disturb import noisy, relit, shifted
 
 SIZES = {"orl": (46, 56), "yale-cropped": (50, 50), "coil20": (32, 32)}
@@ -168,35 +168,41 @@ class Comparison:
             accepted.append(known[~member].mean())
         return float(np.mean(named)), float(np.mean(accepted))
 
-    def timed_fit(
-        self, images: Array, labels: Array, **options: Any
-    ) -> Callable[[], Model]:
-        arguments = (
-            ctypes.byref(fit_options(**options)),
-            ctypes.byref(samples(images, labels)),
-        )
-
-        def fit() -> Model:
-            buffer = Buffer()
-            self.mercer.bind("fit", *arguments, ctypes.byref(buffer))()
-            return Model(self.mercer, buffer)
-
-        return fit
-
     def speedup(
         self, what: str, peer: Callable[[], object], own: Callable[[], object]
     ) -> float:
-        theirs, ours = median_times(peer, own, rounds=201 if "query" in what else 11)
-        print(f"  {what}: OpenCV {theirs * 1e3:.4g} ms, Mercer {ours * 1e3:.4g} ms")
-        return theirs / ours
+        return report_times(what, *median_times(peer, own, rounds=11))
 
-    def query_speedup(self, peer: Any, model: Model, probes: Array) -> float:
-        matches = (Match * len(probes))()
+    def batch_speedup(self, peer: Any, model: Model, probes: Array) -> float:
         return self.speedup(
-            "one query" if len(probes) == 1 else f"{len(probes)} probes",
+            f"{len(probes)} probes",
             lambda: [peer.predict(probe) for probe in probes],
-            model.bind("predict", None, view(probes), matches),
+            model.bind("predict", None, view(probes), (Match * len(probes))()),
         )
+
+    def query_speedup(self, peer: Any, model: Model, probe: Array) -> float:
+        """Python's share is taken off both sides. For Mercer that is the same call to a function
+        that ignores its arguments. For OpenCV it is a whole query of a two-pixel model, which
+        takes off too much and so errs in its favour."""
+        specks = np.eye(2, dtype=np.uint8).reshape(2, 1, 2)
+        idle_peer = train_peer("Eigen", specks, np.arange(2, dtype=np.int32))
+        speck, arguments = specks[0], (None, view(probe[None]), (Match * 1)())
+        calls = (
+            partial(peer.predict, probe),
+            partial(idle_peer.predict, speck),
+            model.bind("predict", *arguments),
+            model.bind("predict", *arguments, idle=True),
+        )
+        theirs, their_python, ours, our_python = median_times(*calls, rounds=2001)
+        print(
+            f"  one query from Python: OpenCV {theirs * 1e6:.3g} us, Mercer {ours * 1e6:.3g} us"
+        )
+        return report_times("one query", theirs - their_python, ours - our_python)
+
+
+def report_times(what: str, theirs: float, ours: float) -> float:
+    print(f"  {what}: OpenCV {theirs * 1e3:.4g} ms, Mercer {ours * 1e3:.4g} ms")
+    return theirs / ours
 
 
 def several(run: Comparison) -> None:
@@ -260,22 +266,22 @@ def small(run: Comparison) -> None:
 def auto_speed(run: Comparison) -> None:
     """Speed of auto on 200 ORL images, against Fisherfaces' fit and LBPH's query"""
     train, labels, probes, _ = next(run.splits("orl", 5, 1))
-    fit = run.timed_fit(train, labels)
+    fit = run.mercer.bind_fit(train, labels)
     ratio = 1 / run.speedup("fit", lambda: train_peer("Fisher", train, labels), fit)
     run.target("fit time, as a multiple of OpenCV's", ratio, most=3)
     lbph = train_peer("LBPH", train, labels)
-    run.target("query speed-up", run.query_speedup(lbph, fit(), probes[:1]), least=20)
+    run.target("query speed-up", run.query_speedup(lbph, fit(), probes[0]), least=20)
 
 
 def pca_speed(run: Comparison) -> None:
     """Speed and size of pca with 50 components on 200 ORL images, against Eigenfaces"""
     train, labels, probes, _ = next(run.splits("orl", 5, 1))
-    fit = run.timed_fit(train, labels, method="pca", dim=50)
+    fit = run.mercer.bind_fit(train, labels, method="pca", dim=50)
     ratio = run.speedup("fit", lambda: train_peer("Eigen", train, labels, 50), fit)
     run.target("fit speed-up", ratio, least=10)
     peer, model = train_peer("Eigen", train, labels, 50), fit()
-    run.target("query speed-up", run.query_speedup(peer, model, probes[:1]), least=8)
-    run.target("batch speed-up", run.query_speedup(peer, model, probes), least=20)
+    run.target("query speed-up", run.query_speedup(peer, model, probes[0]), least=8)
+    run.target("batch speed-up", run.batch_speedup(peer, model, probes), least=20)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.yml")
         peer.write(str(path))
