@@ -3,7 +3,8 @@
 
 Run it from the build folder, with NumPy, SciPy and Pillow installed. Each row has the least time
 of a few runs beside that of a peer, or of the plain NumPy reference given with --oracle. `gain` is
-their time over ours, and `goal` the gain that is wanted. All inputs are generated.
+their time over ours, and `goal` the gain that is wanted. `of peak` is the share of our time that the
+arithmetic would take at the peak that out/mercer-bench measures. All inputs are generated.
 
 By default the widest ISA on one thread runs every size, and the other ISAs and two threads run the
 usual size. Peers always have one thread. For kfold and loo, the reference's time is that of one
@@ -29,6 +30,7 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import binding
 import sweep_cases
+import sweep_peak
 
 SECONDS_PER_ROW = 0.05
 MOST_RUNS = 200
@@ -45,6 +47,12 @@ class Row(NamedTuple):
     @property
     def gain(self) -> float:
         return self.theirs / self.ours if self.theirs else float("inf")
+
+    @property
+    def share_of_peak(self) -> str:
+        if not self.case.work:
+            return "-"
+        return f"{sweep_peak.seconds(self.case.work, self.isa, self.threads) / self.ours:.0%}"
 
 
 def least_time(call: Callable[[], object], clock: Callable[[], float]) -> float:
@@ -112,7 +120,18 @@ def duration(seconds: float | None) -> str:
 
 def print_rows(title: str, rows: list[Row]) -> None:
     table = [
-        ["case", "size", "isa", "threads", "ours", "peer", "theirs", "gain", "goal"]
+        [
+            "case",
+            "size",
+            "isa",
+            "threads",
+            "ours",
+            "of peak",
+            "peer",
+            "theirs",
+            "gain",
+            "goal",
+        ]
     ]
     for row in sorted(rows, key=lambda row: row.gain / row.case.goal):
         verdict = ["-", "-", "-", "-"]
@@ -130,6 +149,7 @@ def print_rows(title: str, rows: list[Row]) -> None:
                 row.isa,
                 str(row.threads),
                 duration(row.ours),
+                row.share_of_peak,
                 *verdict,
             ]
         )

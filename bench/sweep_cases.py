@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ctypes as c
+import gzip
 import json
 import os
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,6 +15,7 @@ from typing import Any, NamedTuple
 
 import binding
 import numpy as np
+import sweep_peak
 from binding import Array, Mercer, view
 from PIL import Image
 from scipy import linalg, ndimage
@@ -66,6 +69,7 @@ class Case(NamedTuple):
     repeats: int = 1  # the peer does one of this many equal folds
     slow: bool = False  # left out on the generic ISA, unless everything is asked for
     process: bool = False
+    work: list[sweep_peak.Work] | None = None
 
 
 class Inputs:
@@ -106,6 +110,36 @@ class Eigenpairs(c.Structure):
         ("vectors", binding.View),
         ("rest", c.c_void_p * 4),
     )
+
+
+Apply = c.CFUNCTYPE(c.c_bool, c.c_void_p, binding.View, binding.View)
+
+
+class Operator(c.Structure):
+    _fields_ = (
+        ("n", c.c_size_t),
+        ("type", c.c_int),
+        ("apply", Apply),
+        ("user", c.c_void_p),
+    )
+
+
+def numpy_operator(matrix: Array) -> Operator:
+    def rows(block: binding.View) -> Array:
+        stride = block.stride or block.cols
+        values = c.c_double * ((block.rows - 1) * stride + block.cols)
+        return np.ndarray(
+            (block.rows, block.cols),
+            float,
+            values.from_address(block.data),
+            strides=(8 * stride, 8),
+        )
+
+    def apply(_: int, vectors: binding.View, out: binding.View) -> bool:
+        rows(out)[:] = rows(vectors) @ matrix
+        return True
+
+    return Operator(len(matrix), view(matrix).type, Apply(apply))
 
 
 def run(*words: object) -> bytes:
@@ -190,19 +224,15 @@ def matrix_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
         lambda: ((features**2).sum(1) / 2 - features @ features.T).argmin(1),
     )
     metric = np.eye(n) + gram / n
+    arpack = partial(eigsh, gram, 10, which="LA", tol=1e-10)
     for name, k, matrices, peer_name, peer in (
-        (
-            "eigen",
-            10,
-            (gram,),
-            "arpack",
-            lambda: eigsh(gram, 10, which="LA", tol=1e-10),
-        ),
-        ("eigen", n, (gram,), "lapack", lambda: np.linalg.eigh(gram)),
+        ("eigen", 10, (view(gram),), "arpack", arpack),
+        ("eigen_operator", 10, (c.byref(numpy_operator(gram)),), "arpack", arpack),
+        ("eigen", n, (view(gram),), "lapack", lambda: np.linalg.eigh(gram)),
         (
             "eigen_general",
             10,
-            (gram, metric),
+            (view(gram), view(metric)),
             "lapack",
             lambda: linalg.eigh(
                 gram, metric, subset_by_index=(n - 10, n - 1), check_finite=False
@@ -213,7 +243,7 @@ def matrix_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
         pairs = c.byref(Eigenpairs(k, values.ctypes.data, view(vectors)))
         yield Case(
             f"{name} {'all' if k == n else k}",
-            partial(mercer.bind, name, None, *map(view, matrices), pairs),
+            partial(mercer.bind, name, None, *matrices, pairs),
             peer_name,
             peer,
         )
@@ -295,6 +325,13 @@ def method_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
                 oracle_fold(inputs, reference, dim, TRAINED),
                 5,
                 slow=heavy,
+                work=sweep_peak.parts(
+                    options["method"],
+                    dim,
+                    len(inputs.train),
+                    len(inputs.probes),
+                    *SIZES[inputs.size][1:3],
+                ),
             )
 
         protocols: list[tuple[str, int | None, int]] = [("first:2", 2, 1)]
@@ -364,7 +401,16 @@ def reader_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
         + np.array(matrix.shape, ">u4").tobytes()
         + inputs.photo.tobytes()
     )
+    zipped = idx.with_suffix(".gz")
+    zipped.write_bytes(gzip.compress(idx.read_bytes()))
     for kind, path, peer in (
+        (
+            "idx.gz",
+            zipped,
+            lambda: np.frombuffer(
+                gzip.decompress(zipped.read_bytes()), np.uint8, offset=12
+            ),
+        ),
         ("npy", npy, lambda: np.load(npy)),
         ("csv", text, lambda: np.loadtxt(text, delimiter=",")),
         ("idx", idx, lambda: np.fromfile(idx, np.uint8, offset=12)),
@@ -379,12 +425,15 @@ def reader_cases(inputs: Inputs, mercer: Mercer) -> Iterator[Case]:
         lambda: np.save(npy, matrix),
     )
     folder = inputs.folder / "set"
-    yield Case(
-        "read folder",
-        partial(partial, mercer.read, folder),
-        "pillow",
-        lambda: [pillow(path) for path in folder.rglob("*.pgm")],
-    )
+    listing, paths = inputs.folder / "list.csv", sorted(folder.rglob("*.pgm"))
+    listing.write_text("".join(f"{path};{path.parent.name}\n" for path in paths))
+    for kind, source in (("folder", folder), ("list", listing)):
+        yield Case(
+            f"read {kind}",
+            partial(partial, mercer.read, source),
+            "pillow",
+            lambda: [pillow(path) for path in paths],
+        )
 
 
 def spawn(*words: object) -> None:
@@ -423,6 +472,15 @@ def command_cases(inputs: Inputs, isa: str, threads: int) -> Iterator[Case]:
             f"mercer {name}", partial(partial, spawn, *everything), process=True, **rest
         )
 
+    def update(name: str, model: Path, *words: object) -> Case:
+        """Each run changes a fresh copy of the model, and the copying is timed too."""
+        call = command(name, folder / "new", *words).prepare()
+        return Case(
+            f"mercer {name}",
+            lambda: lambda: (shutil.copy(model, folder / "new"), call()),
+            process=True,
+        )
+
     yield command("gram", rows, "-o", out)
     yield command("eigen", gram, "-k", 10)
     yield command("convert", image, "-o", folder / "out.pgm")
@@ -437,7 +495,11 @@ def command_cases(inputs: Inputs, isa: str, threads: int) -> Iterator[Case]:
             goal=1 / 3,
         )
         yield command(f"predict all {method}", model, images)
-        yield command(f"fit {method}", images, "-o", folder / "new", "--method", method)
+        yield command(
+            f"fit {method}", images, "-o", folder / "fitted", "--method", method
+        )
+        yield update(f"enroll {method}", model, "guest", image)
+        yield update(f"remove {method}", model, "p0")
         yield command(f"eval {method}", images, "--method", method, slow=True)
         yield command(f"transform {method}", model, images, "-o", out)
         yield command(f"reconstruct {method}", model, image, "-o", out)
