@@ -155,7 +155,7 @@ INLINE void TYPED(band_run)(TYPED(band) band, size_t run) {
          * keep more of the memory system busy than long ones do. */
         UNROLL
         for (size_t r = 0; r < BAND_ROWS; r++)
-            __builtin_prefetch(band.rows[r] + band.ahead + j * sizeof(real), 0, 2);
+            __builtin_prefetch(band.rows[r] + band.ahead + j * sizeof(real), 0, 3);
         for (size_t within = 0; within < BAND_LINE; within += run)
             TYPED(band_step)(&band, j + within, step, weights, sums, run);
     }
@@ -169,7 +169,7 @@ INLINE void TYPED(band_run)(TYPED(band) band, size_t run) {
     }
 }
 
-static void TYPED(band_apply)(const mercer_sweep *sweep, TYPED(band) * band) {
+INLINE void TYPED(band_apply)(const mercer_sweep *sweep, TYPED(band) * band) {
     const size_t run = TYPED(run_length)(sweep->count);
     band->step = TYPED(woven_width)(sweep->count) * sizeof(real);
     for (size_t first = 0; first < sweep->count; first += LANES) {
