@@ -18,13 +18,15 @@ typedef struct {
 } lanczos_run;
 
 /* A small block needs the least arithmetic, and a large one the fewest passes. Passes matter when
- * the matrix is not in cache, and they fall much only if many pairs are wanted. */
+ * the matrix is not in cache, and they fall much only if many pairs are wanted. But far from the
+ * cache, 512-bit registers do the arithmetic of 8 vectors in about the time that memory takes. */
 static size_t lanczos_block(const mercer_job *job, size_t n, size_t k, mercer_type type) {
     const size_t cached_bytes = (size_t)16 << 20;
-    const bool cached =
-        mercer_times(mercer_times(n, n), mercer_type_size(type)) / 2 <= cached_bytes;
-    size_t block = 4;
-    while (!cached && block < mercer_reals(job, type)->tiles->lanes && 3 * block * block / 2 <= k)
+    const size_t bytes = mercer_times(mercer_times(n, n), mercer_type_size(type)) / 2;
+    const size_t lanes = mercer_reals(job, type)->tiles->lanes;
+    const bool starved = bytes > 8 * cached_bytes && lanes * mercer_type_size(type) >= 64;
+    size_t block = starved && k >= 8 ? 8 : 4;
+    while (bytes > cached_bytes && block < lanes && 3 * block * block / 2 <= k)
         block *= 2;
     return block;
 }
@@ -251,6 +253,7 @@ void mercer_lanczos(mercer_job *job, mercer_block_apply *apply, const void *matr
         lanczos_iterate(&run);
     else
         lanczos_rehearse(&run);
+    mercer_fix_signs(job, mercer_rows(run.basis.rows, 0, k));
     mercer_copy(job, problem->vectors, mercer_rows(run.basis.rows, 0, k));
     if (problem->residuals)
         lanczos_true_residuals(&run);

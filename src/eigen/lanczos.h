@@ -1,6 +1,6 @@
-/* The k algebraically largest eigenpairs by block Lanczos with thick restart, for any 1 <= k <= n.
- * Both calls follow the rules of core/job.h, release what they take, and give the same bits on
- * every run and for any number of threads. */
+/* The k algebraically largest eigenpairs by block Lanczos with thick restart, for any 1 <= k <= n,
+ * signed by mercer_fix_signs(). Both calls follow the rules of core/job.h, release what they take,
+ * and give the same bits on every run and for any number of threads. */
 #ifndef MERCER_EIGEN_LANCZOS_H
 #define MERCER_EIGEN_LANCZOS_H
 
@@ -14,7 +14,7 @@ typedef void mercer_block_apply(mercer_job *job, const void *matrix, mercer_arra
 typedef struct {
     /* Given. Zero means default, except in `values` and `vectors`. */
     mercer_real *values;    /* room for k, written in descending order */
-    mercer_array vectors;   /* k x n with any steps, in the working precision; of either sign */
+    mercer_array vectors;   /* k x n with any steps, in the working precision */
     mercer_real *residuals; /* room for the k true |A v - lambda v|; not counted in `passes` */
     mercer_real tolerance;  /* residual over the norm of A */
     mercer_real noise;      /* a residual that is small enough whatever the norm */

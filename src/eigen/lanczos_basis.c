@@ -65,9 +65,9 @@ static void krylov_project(const mercer_krylov *basis, mercer_array block, merce
     krylov_projection work = {mercer_reals(job, block.type)->lanczos, against, block,
                               mercer_slice(basis->coefficients, 0, 0, block.rows, against.rows), 0};
     mercer_zero(job, work.coefficients);
-    const size_t workers =
-        mercer_workers(job, mercer_times(against.rows * against.cols,
-                                         block.rows * mercer_type_size(block.type) / 4));
+    /* The pass has pushed the basis out of cache, so a multiply-add costs about four. */
+    const size_t workers = mercer_workers(
+        job, mercer_times(against.rows * against.cols, block.rows * mercer_type_size(block.type)));
     work.share = KRYLOV_ROW_STEP * (1 + (against.rows - 1) / workers / KRYLOV_ROW_STEP);
     mercer_parallel(job, workers, 1 + (against.rows - 1) / work.share, krylov_dots_task, &work);
     work.share = KRYLOV_COLUMN_STEP * (1 + (against.cols - 1) / workers / KRYLOV_COLUMN_STEP);

@@ -14,17 +14,24 @@ mercer_solver mercer_pick_solver(const mercer_job *job, size_t n, size_t k) {
     return pick_direct(job, n);
 }
 
+static mercer_real largest_magnitude(const mercer_job *job, mercer_array row) {
+    if (row.col_step == 1)
+        return mercer_reals(job, row.type)->moments(row.data, row.type, row.cols, 0, 1).largest;
+    mercer_real largest = 0;
+    for (size_t j = 0; j < row.cols; j++)
+        largest = mercer_larger(largest, REAL_MATH(fabs)(mercer_get(row, 0, j)));
+    return largest;
+}
+
 void mercer_fix_signs(mercer_job *job, mercer_array vectors) {
     for (size_t i = 0; i < vectors.rows && vectors.cols > 0 && mercer_live(job); i++) {
-        mercer_real largest = 0;
-        for (size_t j = 0; j < vectors.cols; j++)
-            largest = mercer_larger(largest, REAL_MATH(fabs)(mercer_get(vectors, i, j)));
+        const mercer_array row = mercer_rows(vectors, i, 1);
+        const mercer_real largest = largest_magnitude(job, row);
         size_t leader = 0;
         while (REAL_MATH(fabs)(mercer_get(vectors, i, leader)) < largest * MERCER_SIGN_SHARE)
             leader++;
         if (mercer_get(vectors, i, leader) < 0)
-            for (size_t j = 0; j < vectors.cols; j++)
-                mercer_set(vectors, i, j, 0 - mercer_get(vectors, i, j));
+            mercer_blend(job, row, 0, row, -1);
     }
 }
 
@@ -42,7 +49,7 @@ void mercer_symmetric_apply(mercer_job *job, mercer_array lower, mercer_array ro
 /* The length of a row whose squares may be out of range. */
 static mercer_real safe_length(const mercer_job *job, mercer_array row) {
     const mercer_real_kernels *kernels = mercer_reals(job, row.type);
-    const mercer_real largest = kernels->moments(row.data, row.type, row.cols, 0, 1).largest;
+    const mercer_real largest = largest_magnitude(job, row);
     if (largest < REAL_MIN)
         return largest;
     return largest *
@@ -113,9 +120,8 @@ static mercer_lanczos_problem pose_lanczos(mercer_job *job, const mercer_eigen_r
         .max_passes = request->options.max_passes};
 }
 
-static mercer_eigen_report conclude_lanczos(mercer_job *job, const mercer_eigen_request *request,
+static mercer_eigen_report conclude_lanczos(mercer_job *job,
                                             const mercer_lanczos_problem *problem) {
-    mercer_fix_signs(job, request->vectors);
     if (mercer_live(job) && !problem->converged)
         mercer_fail(job, MERCER_ERROR_NOT_CONVERGED,
                     "Lanczos has not converged after %zu passes; allow more passes or memory, or "
@@ -130,7 +136,7 @@ mercer_eigen_report mercer_solve_operator(mercer_job *job, const mercer_eigen_re
     mercer_lanczos_problem problem = pose_lanczos(job, request, n);
     mercer_lanczos(job, apply, matrix, &problem);
     mercer_release(job, mark);
-    return conclude_lanczos(job, request, &problem);
+    return conclude_lanczos(job, &problem);
 }
 
 mercer_eigen_report mercer_solve_lower(mercer_job *job, const mercer_eigen_request *request,
@@ -149,7 +155,7 @@ mercer_eigen_report mercer_solve_lower(mercer_job *job, const mercer_eigen_reque
         mercer_lanczos_lower(job, lower, &problem);
         mercer_release(job, mark);
         if (!can_fall_back || (mercer_live(job) && problem.converged))
-            return conclude_lanczos(job, request, &problem);
+            return conclude_lanczos(job, &problem);
         report = (mercer_eigen_report){pick_direct(job, n), problem.passes};
     }
     run_direct(job, request, report.solver, lower, use);
