@@ -169,7 +169,8 @@ Test(lanczos, solves_graded_and_slowly_decaying_spectra) {
 }
 
 Test(lanczos, works_at_any_scale) {
-    const double scales[2][2] = {{1e-32, 1e37}, {1e-295, 1e306}};
+    /* The small ones are the documented limit: n times the smallest normal number. */
+    const double scales[2][2] = {{200.0 * FLT_MIN, 1e37}, {200 * DBL_MIN, 1e306}};
     for (size_t t = 0; t < 2; t++) {
         for (size_t s = 0; s < 2; s++) {
             const double *spectrum = decaying(200, scales[t][s]);
