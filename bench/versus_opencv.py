@@ -62,12 +62,15 @@ def training_mask(
     return mask
 
 
-def median_times(*calls: Callable[[], object], rounds: int) -> list[float]:
-    """Each call's median seconds. They take turns, each after a run that warms the caches."""
+def median_times(
+    *calls: Callable[[], object], rounds: int, warmups: int = 1
+) -> list[float]:
+    """Each call's median seconds. They take turns, each after runs that warm the caches."""
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(rounds):
         for call, record in zip(calls, times, strict=True):
-            call()
+            for _ in range(warmups):
+                call()
             start = time.perf_counter()
             call()
             record.append(time.perf_counter() - start)
@@ -193,7 +196,9 @@ class Comparison:
             model.bind("predict", *arguments),
             model.bind("predict", *arguments, idle=True),
         )
-        theirs, their_python, ours, our_python = median_times(*calls, rounds=2001)
+        theirs, their_python, ours, our_python = median_times(
+            *calls, rounds=1001, warmups=10
+        )
         print(
             f"  one query from Python: OpenCV {theirs * 1e6:.3g} us, Mercer {ours * 1e6:.3g} us"
         )
