@@ -14,6 +14,36 @@ static void TYPED(roots)(void *to, const void *from, size_t count, bool add) {
     }
 }
 
+#ifndef MERCER_NO_TRAINING
+
+/* Adds up to 256 rows, whose sums fit 16 bits. A constant `cols` lets the compiler vectorise. */
+INLINE void TYPED(add_byte_block)(real *to, const uint8_t *from, size_t stride, size_t rows,
+                                  size_t cols) {
+    uint16_t sums[64] = {0};
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < cols; j++)
+            sums[j] = (uint16_t)(sums[j] + from[i * stride + j]);
+    for (size_t j = 0; j < cols; j++)
+        to[j] += (real)sums[j];
+}
+
+static void TYPED(byte_totals)(void *to, const uint8_t *from, size_t stride, size_t rows,
+                               size_t cols) {
+    real *const totals = memset(to, 0, cols * sizeof(real));
+    for (size_t first = 0; first < rows; first += 256) {
+        const uint8_t *const band = from + first * stride;
+        const size_t some = rows - first < 256 ? rows - first : 256;
+        size_t j = 0;
+        for (; j + 64 <= cols; j += 64)
+            TYPED(add_byte_block)(totals + j, band + j, stride, some, 64);
+        for (; j + 16 <= cols; j += 16)
+            TYPED(add_byte_block)(totals + j, band + j, stride, some, 16);
+        TYPED(add_byte_block)(totals + j, band + j, stride, some, cols - j);
+    }
+}
+
+#endif
+
 /* ---- project ----
  * Lanes run over the lines, since there are too few components to fill them. */
 
@@ -142,23 +172,19 @@ typedef struct {
     real *values, *squares;
 } TYPED(line_sums);
 
-INLINE void TYPED(combine_add)(const void *row, size_t c, size_t some, TYPED(line_sums) cols,
-                               vec *sum, vec *squares) {
-    const vec v = TYPED(fetch)(row, REAL_TYPE, c, some);
+INLINE void TYPED(combine_add)(vec v, size_t c, TYPED(line_sums) cols, vec *sum, vec *squares) {
     *sum += v;
     *squares = vfma(v, v, *squares);
     vstore(cols.values + c, vload(cols.values + c) + v);
     vstore(cols.squares + c, vfma(v, v, vload(cols.squares + c)));
 }
 
-INLINE void TYPED(combine_mix)(void *row, size_t c, size_t some, TYPED(line_sums) cols,
-                               const vec factors[3]) {
-    const vec v = vfma(factors[1], vload(cols.values + c),
-                       factors[0] * TYPED(fetch)(row, REAL_TYPE, c, some));
-    TYPED(put)(row, c, vfma(factors[2], vload(cols.squares + c), v), some);
+INLINE vec TYPED(combine_mix)(vec v, size_t c, TYPED(line_sums) cols, const vec factors[3]) {
+    return vfma(factors[2], vload(cols.squares + c),
+                vfma(factors[1], vload(cols.values + c), factors[0] * v));
 }
 
-static void TYPED(combine)(const mercer_combination *work) {
+INLINE void TYPED(combine_from)(mercer_type type, const mercer_combination *work) {
     const size_t width = work->width, height = work->height;
     const size_t whole = width / LANES * LANES, padded = whole + LANES;
     real *const scratch = work->scratch;
@@ -168,12 +194,13 @@ static void TYPED(combine)(const mercer_combination *work) {
 
     real total = 0, square_total = 0;
     for (size_t r = 0; r < height; r++) {
-        const void *const row = TYPED(place)(work->image, r * width);
+        const void *const row = mercer_source_at(work->image, type, r * width);
         vec sum = vzero(), squares = vzero();
         for (size_t c = 0; c < whole; c += LANES)
-            TYPED(combine_add)(row, c, LANES, cols, &sum, &squares);
+            TYPED(combine_add)(TYPED(fetch)(row, type, c, LANES), c, cols, &sum, &squares);
         if (whole < width)
-            TYPED(combine_add)(row, whole, width - whole, cols, &sum, &squares);
+            TYPED(combine_add)
+            (TYPED(fetch)(row, type, whole, width - whole), whole, cols, &sum, &squares);
         total += rows.values[r] = vsum(sum);
         square_total += rows.squares[r] = vsum(squares);
     }
@@ -181,14 +208,26 @@ static void TYPED(combine)(const mercer_combination *work) {
     const real second = (real)work->second / (square_total > 0 ? square_total : 1);
     /* Last row first: a load just after a partial store that it overlaps would stall. */
     for (size_t r = height; r-- > 0;) {
-        void *const row = TYPED(place)(work->image, r * width);
+        const void *const row = mercer_source_at(work->image, type, r * width);
+        void *const out = TYPED(place)(work->out, r * width);
         const vec factors[3] = {vsplat(keep), vsplat(first * rows.values[r]),
                                 vsplat(second * rows.squares[r])};
         for (size_t c = 0; c < whole; c += LANES)
-            TYPED(combine_mix)(row, c, LANES, cols, factors);
-        if (whole < width)
-            TYPED(combine_mix)(row, whole, width - whole, cols, factors);
+            TYPED(put)
+            (out, c, TYPED(combine_mix)(TYPED(fetch)(row, type, c, LANES), c, cols, factors),
+             LANES);
+        if (whole < width) {
+            const vec rest = TYPED(fetch)(row, type, whole, width - whole);
+            TYPED(put)(out, whole, TYPED(combine_mix)(rest, whole, cols, factors), width - whole);
+        }
     }
+}
+
+static void TYPED(combine)(const mercer_combination *work) {
+    if (work->type == MERCER_U8)
+        TYPED(combine_from)(MERCER_U8, work);
+    else
+        TYPED(combine_from)(REAL_TYPE, work);
 }
 
 /* ---- apply_function ----
@@ -396,6 +435,7 @@ static void TYPED(apply_function)(const mercer_matrix_function *work) {
 static const mercer_recog_kernels TYPED(recog_kernels) = {
     .roots = TYPED(roots),
 #ifndef MERCER_NO_TRAINING
+    .byte_totals = TYPED(byte_totals),
     .project = TYPED(project),
 #endif
 #ifndef MERCER_NO_FILTERS

@@ -26,10 +26,12 @@ typedef struct {
     void *scratch;
 } mercer_projection;
 
-/* image = keep A + first P(A) + second P(A o A), in place, where P(A)[r][c] is the sum of row r
- * times the sum of column c, over the total if that is positive. */
+/* out = keep A + first P(A) + second P(A o A), where P(A)[r][c] is the sum of row r times the sum
+ * of column c, over the total if that is positive. */
 typedef struct {
-    void *image; /* without gaps */
+    const void *image; /* without gaps */
+    mercer_type type;  /* u8, or the table's own */
+    void *out;         /* may be the image */
     size_t width, height;
     mercer_real keep, first, second;
     void *scratch; /* 2 (width + height + lanes) values */
@@ -56,6 +58,8 @@ typedef struct {
 typedef struct mercer_recog_kernels {
     /* to = sqrt(from), or to += sqrt(from). `to` may be `from`. */
     void (*roots)(void *to, const void *from, size_t count, bool add);
+    /* to[j] = the sum over i of from[i stride + j]. */
+    void (*byte_totals)(void *to, const uint8_t *from, size_t stride, size_t rows, size_t cols);
     void (*project)(const mercer_projection *work);
     void (*combine)(const mercer_combination *work);
     void (*apply_function)(const mercer_matrix_function *work);

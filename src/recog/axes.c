@@ -1,6 +1,7 @@
 #include "recog/axes.h"
 
 #include "eigen/eigen.h"
+#include "recog_kernels.h"
 
 enum { SCATTER_BLOCK_BYTES = 1 << 19, SCATTER_DEPTH = 256, SCATTER_THRIFTY_DEPTH = 16 };
 
@@ -62,11 +63,15 @@ static mercer_real accumulate_scatter(mercer_job *job, const mercer_step *step, 
             mercer_mean_row(job, samples, block_mean.data);
             mercer_copy(job, shift, block_mean);
         }
-        if (!bytes)
+        if (!bytes) {
             mercer_blend(job, samples, 1, mercer_repeated(shift, rows), -1);
-        mercer_mean_row(job, samples, block_mean.data);
+            mercer_mean_row(job, samples, block_mean.data);
+        } else if (mercer_live(job)) { /* the block's total, not its mean */
+            mercer_reals(job, MERCER_WIDE)
+                ->recog->byte_totals(block_mean.data, samples.data, samples.row_step, rows, length);
+        }
         mercer_blend(job, offset, first > 0, block_mean,
-                     vectors.unit * (mercer_real)rows / (mercer_real)n);
+                     (bytes ? vectors.unit : (mercer_real)rows) / (mercer_real)n);
         const mercer_array across = mercer_transposed(vectors.values);
         const bool adds = first > 0 || job->dry; /* adding to a byte product takes more memory */
         mercer_product(job, vectors.unit * vectors.unit, across, across, adds, lower,

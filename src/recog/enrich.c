@@ -6,13 +6,22 @@ void mercer_combine_images(mercer_job *job, const mercer_step *step, mercer_batc
                            mercer_batch out) {
     const size_t mark = mercer_mark(job);
     const mercer_real a = step->parameters[0], b = step->parameters[1], keep = 1 / (1 + a + b);
-    mercer_combination work = {NULL, in.width, in.height, keep, a * keep, b * keep, NULL};
+    const bool converts = in.values.type != MERCER_U8 && in.values.type != out.values.type;
+    const mercer_array from = converts ? out.values : in.values;
+    mercer_combination work = {.type = from.type,
+                               .width = in.width,
+                               .height = in.height,
+                               .keep = keep * in.unit,
+                               .first = a * keep * in.unit,
+                               .second = b * keep * in.unit * in.unit};
     work.scratch =
         mercer_take(job, in.width + in.height + mercer_reals(job, out.values.type)->tiles->lanes,
                     2 * mercer_type_size(out.values.type));
     for (size_t i = 0; i < in.values.rows && mercer_live(job); i++) {
-        mercer_blend(job, mercer_rows(out.values, i, 1), 0, mercer_rows(in.values, i, 1), in.unit);
-        work.image = mercer_at(out.values, i, 0);
+        if (converts)
+            mercer_copy(job, mercer_rows(out.values, i, 1), mercer_rows(in.values, i, 1));
+        work.image = mercer_at(from, i, 0);
+        work.out = mercer_at(out.values, i, 0);
         mercer_reals(job, out.values.type)->recog->combine(&work);
     }
     mercer_release(job, mark);

@@ -24,6 +24,25 @@ static void check_roots(const mercer_recog_kernels *kernels, mercer_type type) {
     }
 }
 
+static void check_byte_totals(const mercer_recog_kernels *kernels, mercer_type type,
+                              uint64_t *seed) {
+    const size_t shapes[][2] = {{1, 1}, {3, 15}, {256, 16}, {300, 63}, {2, 64}, {513, 145}};
+    for (size_t s = 0; s < MERCER_COUNT(shapes); s++) {
+        const mercer_matrix from = guarded_matrix(shapes[s][0], shapes[s][1], 0, MERCER_U8);
+        const mercer_matrix to = guarded_matrix(1, from.cols, 0, type);
+        fill_uniform(from, seed, 230, 255);
+        kernels->byte_totals(to.data, from.data, from.cols, from.rows, from.cols);
+        for (size_t j = 0; j < from.cols; j++) {
+            long double total = 0;
+            for (size_t i = 0; i < from.rows; i++)
+                total += entry_at(from, i, j);
+            CHECK(entry_at(to, 0, j) == total, "total %zu of shape %zu", j, s);
+        }
+        guarded_matrix_free(from);
+        guarded_matrix_free(to);
+    }
+}
+
 /* Element k of the vector that the weights multiply for one line. */
 static long double projected_value(const mercer_projection *work, mercer_matrix image,
                                    mercer_matrix anchors, size_t line, size_t k) {
@@ -170,6 +189,7 @@ void check_recog(const mercer_variant *variant, mercer_type precision) {
     const double powers[] = {0.5, 1, 1.1, 1.5, 2.9, 3, 4.5};
     uint64_t seed = 1;
     check_roots(kernels->recog, precision);
+    check_byte_totals(kernels->recog, precision, &seed);
     for (size_t i = 0; i < MERCER_COUNT(sides); i++) {
         const size_t *side = sides[i];
         for (unsigned form = 0; form < 8; form++)
