@@ -138,3 +138,26 @@ Test(protocols, data_that_cannot_be_evaluated_is_refused) {
     set.samples.labels = NULL;
     assert_refused(&set.samples, loo, "labels");
 }
+
+Test(protocols, default_precision_follows_the_training_set) {
+    enum { ROWS = 1004, COLS = 6 };
+    static uint8_t pixels[ROWS][COLS];
+    static const char *labels[ROWS];
+    uint64_t seed = 1;
+    fill_uniform((mercer_matrix){pixels, ROWS, COLS, 0, MERCER_U8}, &seed, 0, 255);
+    for (size_t row = 0; row < ROWS; row++)
+        labels[row] = row % 2 ? "A" : "B";
+    const mercer_samples samples = {{pixels, ROWS, COLS, 0, MERCER_U8}, 0, 0, labels};
+    const mercer_type precisions[] = {0, MERCER_F32, MERCER_F64};
+    for (size_t each = 499; each <= 500; each++) {
+        const mercer_protocol first = {MERCER_PROTOCOL_FIRST, each, .test = NULL};
+        mercer_score scores[] = {{.dim = 3}, {.dim = 3}, {.dim = 3}};
+        for (size_t i = 0; i < MERCER_COUNT(scores); i++) {
+            const mercer_fit_options kpca = {"kpca", .precision = precisions[i]};
+            cr_assert_eq(mercer_evaluate(&context, &kpca, &samples, &first, scores + i, 1),
+                         MERCER_OK);
+        }
+        cr_assert_neq(scores[1].mean_distance, scores[2].mean_distance);
+        cr_assert_eq(scores[0].mean_distance, scores[each == 500 ? 1 : 2].mean_distance);
+    }
+}
