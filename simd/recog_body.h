@@ -50,11 +50,11 @@ static void TYPED(byte_totals)(void *to, const uint8_t *from, size_t stride, siz
 #ifndef MERCER_NO_TRAINING
 
 /* sums[j] = scale * the sum over k of rows[j][k] strip[k], for a group of j. Rows of `strip` and
- * `sums` are two vectors. */
+ * `sums` are two vectors, of which the first `halves` are used. */
 INLINE void TYPED(project_group)(mercer_vectors rows, const real *strip, real scale, real *sums,
-                                 size_t first, size_t group) {
-    const void *weights[5];
-    vec low[5], high[5];
+                                 size_t first, size_t group, size_t halves) {
+    const void *weights[10];
+    vec low[10], high[10];
     UNROLL
     for (size_t j = 0; j < group; j++) {
         const size_t row = first + j < rows.count ? first + j : first;
@@ -67,7 +67,8 @@ INLINE void TYPED(project_group)(mercer_vectors rows, const real *strip, real sc
         for (size_t j = 0; j < group; j++) {
             const vec weight = vbroadcast(mercer_source_at(weights[j], REAL_TYPE, k));
             low[j] = vfma(weight, left, low[j]);
-            high[j] = vfma(weight, right, high[j]);
+            if (halves > 1)
+                high[j] = vfma(weight, right, high[j]);
         }
     }
     UNROLL
@@ -77,20 +78,31 @@ INLINE void TYPED(project_group)(mercer_vectors rows, const real *strip, real sc
     }
 }
 
-static void TYPED(project_lines)(mercer_vectors rows, const real *strip, real scale, real *sums) {
-    if ((rows.count + 4) / 5 * 5 <= (rows.count + 3) / 4 * 4)
-        for (size_t j = 0; j < rows.count; j += 5)
-            TYPED(project_group)(rows, strip, scale, sums, j, 5);
+/* Either way there are 8 or 10 sums in flight. */
+INLINE void TYPED(project_halves)(mercer_vectors rows, const real *strip, real scale, real *sums,
+                                  size_t halves) {
+    const size_t small = 8 / halves, large = 10 / halves;
+    if ((rows.count + large - 1) / large * large <= (rows.count + small - 1) / small * small)
+        for (size_t j = 0; j < rows.count; j += large)
+            TYPED(project_group)(rows, strip, scale, sums, j, large, halves);
     else
-        for (size_t j = 0; j < rows.count; j += 4)
-            TYPED(project_group)(rows, strip, scale, sums, j, 4);
+        for (size_t j = 0; j < rows.count; j += small)
+            TYPED(project_group)(rows, strip, scale, sums, j, small, halves);
+}
+
+static void TYPED(project_lines)(mercer_vectors rows, const real *strip, real scale, real *sums,
+                                 size_t lines) {
+    if (lines > LANES)
+        TYPED(project_halves)(rows, strip, scale, sums, 2);
+    else
+        TYPED(project_halves)(rows, strip, scale, sums, 1);
 }
 
 /* values[j] = exp(2 gamma x.a_j - gamma |x|^2 - gamma |a_j|^2), for the lines x of the strip. */
-static void TYPED(project_gaussians)(const mercer_projection *work, const real *strip,
-                                     real *values) {
+static void TYPED(project_gaussians)(const mercer_projection *work, const real *strip, real *values,
+                                     size_t lines) {
     const real gamma = (real)work->gamma, scale = (real)work->scale;
-    TYPED(project_lines)(work->anchors, strip, 2 * gamma * scale, values);
+    TYPED(project_lines)(work->anchors, strip, 2 * gamma * scale, values, lines);
     vec squares[2] = {vzero(), vzero()};
     for (size_t k = 0; k < work->length; k++) {
         UNROLL
@@ -152,10 +164,10 @@ static void TYPED(project)(const mercer_projection *work) {
                 TYPED(project_gather)(REAL_TYPE, work, strip + i, first + i);
         }
         if (work->anchors.count > 0) {
-            TYPED(project_gaussians)(work, strip, values);
-            TYPED(project_lines)(work->weights, values, 1, sums);
+            TYPED(project_gaussians)(work, strip, values, lines);
+            TYPED(project_lines)(work->weights, values, 1, sums, lines);
         } else {
-            TYPED(project_lines)(work->weights, strip, (real)work->scale, sums);
+            TYPED(project_lines)(work->weights, strip, (real)work->scale, sums, lines);
         }
         TYPED(transpose)(TYPED(place)(work->out, first * count), count, sums, wide, count, lines);
     }
@@ -200,7 +212,7 @@ INLINE void TYPED(combine_from)(mercer_type type, const mercer_combination *work
             TYPED(combine_add)(TYPED(fetch)(row, type, c, LANES), c, cols, &sum, &squares);
         if (whole < width)
             TYPED(combine_add)
-            (TYPED(fetch)(row, type, whole, width - whole), whole, cols, &sum, &squares);
+        (TYPED(fetch)(row, type, whole, width - whole), whole, cols, &sum, &squares);
         total += rows.values[r] = vsum(sum);
         square_total += rows.squares[r] = vsum(squares);
     }
@@ -214,8 +226,7 @@ INLINE void TYPED(combine_from)(mercer_type type, const mercer_combination *work
                                 vsplat(second * rows.squares[r])};
         for (size_t c = 0; c < whole; c += LANES)
             TYPED(put)
-            (out, c, TYPED(combine_mix)(TYPED(fetch)(row, type, c, LANES), c, cols, factors),
-             LANES);
+        (out, c, TYPED(combine_mix)(TYPED(fetch)(row, type, c, LANES), c, cols, factors), LANES);
         if (whole < width) {
             const vec rest = TYPED(fetch)(row, type, whole, width - whole);
             TYPED(put)(out, whole, TYPED(combine_mix)(rest, whole, cols, factors), width - whole);

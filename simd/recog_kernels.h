@@ -22,7 +22,7 @@ typedef struct {
     mercer_vectors anchors, weights;
     const mercer_real *anchor_squares;
     void *out;
-    /* 2 lanes (length + anchors.count + weights.count + lanes + 4) values, aligned and finite. */
+    /* 2 lanes (length + anchors.count + weights.count + lanes + 9) values, aligned and finite. */
     void *scratch;
 } mercer_projection;
 

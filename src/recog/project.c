@@ -23,7 +23,7 @@ static void project_each(mercer_job *job, const mercer_step *step, mercer_batch 
     const bool gaussian = step->kind == MERCER_STEP_KERNEL;
     const size_t lanes = kernels->tiles->lanes, length = in.values.cols / out.height;
     const size_t anchors = gaussian ? step->anchors.rows : 0;
-    const mercer_array scratch = mercer_take_array(job, length + anchors + out.width + lanes + 4,
+    const mercer_array scratch = mercer_take_array(job, length + anchors + out.width + lanes + 9,
                                                    2 * lanes, out.values.type);
     mercer_real *const squares = mercer_take(job, anchors, sizeof *squares);
     mercer_projection work = {.type = in.values.type,

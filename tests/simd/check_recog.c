@@ -68,7 +68,7 @@ static void check_projection(const mercer_real_kernels *kernels, mercer_type typ
     const mercer_matrix weights = guarded_matrix(count, gaussian ? used : length, 0, type);
     const mercer_matrix out = guarded_matrix(lines, count, 0, type);
     const mercer_matrix scratch =
-        guarded_matrix(length + used + count + lanes + 4, 2 * lanes, 0, type);
+        guarded_matrix(length + used + count + lanes + 9, 2 * lanes, 0, type);
     fill_uniform(image, seed, 0, 255);
     fill_uniform(anchors, seed, 0, 1);
     fill_uniform(weights, seed, -1, 1);
