@@ -1,6 +1,7 @@
 #include "recog/threshold.h"
 
 #include "recog/metric.h"
+#include "score_kernels.h"
 
 enum {
     CALIBRATION_PROBES = 512, /* the most training rows that take a turn as a stranger */
@@ -134,19 +135,33 @@ static base_survey survey_base(mercer_job *job, const mercer_fitting *fitting, m
 /* ---- Strangers ------------------------------------------------------------------------------- */
 
 /* Lists the distance from each probe, which stands for every `stride`th training row, to the
- * nearest gallery row of another class; with one class, to the second nearest row. */
+ * nearest gallery row of another class; with one class, to the nearest other row. */
 static void list_other_class(mercer_job *job, const mercer_fitting *fitting, mercer_batch probes,
                              size_t stride, mercer_batch gallery, distance_list *list) {
-    const size_t mark = mercer_mark(job), count = probes.values.rows;
-    const uint32_t *classes = fitting->current.classes;
-    mercer_neighbour *const nearest = mercer_take(job, count, 2 * sizeof *nearest);
-    mercer_metric_nearest(job, fitting->options.metric, probes, gallery,
-                          fitting->current.class_count > 1 ? classes : NULL, 2, nearest);
-    for (size_t i = 0; i < count && mercer_live(job); i++) {
-        const mercer_neighbour *pair = nearest + 2 * i;
-        if (pair[1].index != MERCER_NONE)
-            list->values[list->count++] =
-                pair[classes[pair->index] == classes[i * stride]].distance;
+    const size_t mark = mercer_mark(job), count = probes.values.rows, n = gallery.values.rows;
+    /* A quantile needs few digits, and only a polynomial takes bytes out of the range of f32. */
+    const bool bounded = fitting->input.values.type == MERCER_U8 &&
+                         fitting->options.kernel.type != MERCER_KERNEL_POLY;
+    const mercer_type type = bounded ? MERCER_F32 : gallery.values.type;
+    const size_t block = job->thrift ? 4 : n > CALIBRATION_PROBES ? 128 : CALIBRATION_PROBES;
+    const mercer_array room = mercer_take_padded(job, mercer_min(block, count), n, type);
+    const mercer_array groups = mercer_take_array(job, 1, n, type);
+    for (size_t j = 0; j < n && mercer_live(job); j++)
+        mercer_set(groups, 0, j,
+                   (mercer_real)(fitting->current.class_count > 1 ? fitting->current.classes[j]
+                                                                  : (uint32_t)j));
+    for (size_t first = 0; first < (mercer_live(job) ? count : 1); first += block) {
+        const mercer_array distances = mercer_rows(room, 0, mercer_min(block, count - first));
+        mercer_metric_distances(job, fitting->options.metric,
+                                mercer_batch_rows(probes, first, distances.rows), gallery,
+                                distances);
+        for (size_t i = 0; i < distances.rows && mercer_live(job); i++) {
+            const mercer_class_minima least =
+                mercer_reals(job, type)->score->minima(mercer_at(distances, i, 0), groups.data, n,
+                                                       mercer_get(groups, 0, (first + i) * stride));
+            if (isfinite(least.other))
+                list->values[list->count++] = least.other;
+        }
     }
     mercer_release(job, mark);
 }
