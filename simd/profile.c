@@ -12,7 +12,7 @@ const char mercer_compiler[] = "GCC " __VERSION__;
 /* A strip of x stays in L1 while a block of y, which fills half of L2, streams past it. */
 static mercer_blocking default_blocking(const mercer_cpu *cpu, size_t depth, size_t staged_bytes) {
     return (mercer_blocking){
-        .depth = depth, .rows = 1024, .cols = cpu->l2_size / 2 / staged_bytes, .direct_rows = 3};
+        .depth = depth, .rows = 2048, .cols = cpu->l2_size / 2 / staged_bytes, .direct_rows = 3};
 }
 
 mercer_profile mercer_profile_default(const mercer_cpu *cpu, const mercer_variant *variant) {

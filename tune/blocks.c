@@ -15,7 +15,7 @@ static const search_axis axes[] = {
     {offsetof(mercer_blocking, shape), 2, {0, 1}},
     {offsetof(mercer_blocking, depth), 4, {50, 75, 100, 150}},
     {offsetof(mercer_blocking, cols), 5, {40, 65, 100, 140, 200}},
-    {offsetof(mercer_blocking, rows), 4, {25, 50, 100, 200}},
+    {offsetof(mercer_blocking, rows), 3, {25, 50, 100}},
 };
 
 static void set_candidate(const tuning *state, mercer_profile *profile, mercer_type type,
