@@ -15,39 +15,6 @@ static size_t pairs_workers(const mercer_job *job, const mercer_pairs *pairs, si
     return mercer_workers(job, mercer_times(mercer_times(rows, y.rows), depth + vectors + 32));
 }
 
-typedef struct {
-    const mercer_pairs *pairs;
-    mercer_array weights, out;
-    size_t rows, cols; /* of a block */
-} projection;
-
-static void project_rows(mercer_job *job, void *argument, size_t index) {
-    const projection *const plan = argument;
-    const size_t row = index * plan->rows, rows = mercer_min(plan->rows, plan->out.rows - row);
-    const size_t n = plan->weights.cols;
-    const mercer_array room = mercer_take_padded(job, rows, plan->cols, plan->pairs->precision);
-    for (size_t col = 0; col < n && (col == 0 || mercer_live(job)); col += plan->cols) {
-        const mercer_array block = mercer_cols(room, 0, mercer_min(plan->cols, n - col));
-        mercer_pairs_store(job, plan->pairs, row, col, block, MERCER_FILL_ALL);
-        mercer_product(job, 1, block, mercer_cols(plan->weights, col, block.cols), col != 0,
-                       mercer_rows(plan->out, row, rows), MERCER_FILL_ALL);
-    }
-}
-
-void mercer_pairs_project(mercer_job *job, const mercer_pairs *pairs, mercer_array weights,
-                          mercer_array out) {
-    const size_t side = block_side(job, pairs), rows = mercer_min(out.rows, side);
-    projection plan = {
-        pairs, weights, out, rows,
-        mercer_min(weights.cols, mercer_max(side, side * side / mercer_max(rows, 1)))};
-    if (!rows)
-        return;
-    const size_t count = mercer_ceil_div(out.rows, rows);
-    const size_t workers = pairs_workers(job, pairs, out.rows, weights.rows);
-    /* A few blocks would not share evenly, so each then uses all the threads. */
-    mercer_parallel_jobs(job, count < 4 * workers ? 1 : workers, count, project_rows, &plan, NULL);
-}
-
 /* One band of rows of the lower triangle. Block (I, J) adds to the output's part J, which is its
  * own, and to part I, which is shared: those shares are kept apart, and added in order. */
 typedef struct {

@@ -57,10 +57,6 @@ void mercer_pairs_store(mercer_job *job, const mercer_pairs *pairs, size_t row, 
 void mercer_kernel_matrix(mercer_job *job, const mercer_kernel *resolved, mercer_points x,
                           mercer_points y, mercer_array out, mercer_fill fill);
 
-/* out = K weights^T without storing K: weights is b x n (any steps), and out is m x b. */
-void mercer_pairs_project(mercer_job *job, const mercer_pairs *pairs, mercer_array weights,
-                          mercer_array out);
-
 /* For x = y: sets each row of `out` to K times that row of `in` (both b x n), computing one
  * triangle of K once, a block at a time. */
 void mercer_pairs_apply(mercer_job *job, const mercer_pairs *pairs, mercer_array in,

@@ -99,7 +99,7 @@ Test(nearest, is_exact_and_a_tie_goes_to_the_lower_index) {
 }
 
 typedef struct {
-    mercer_matrix x, vectors, applied, projected;
+    mercer_matrix x, vectors, applied;
 } unstored_case;
 
 static const mercer_kernel wide_gaussian = {
@@ -111,13 +111,10 @@ static void unstored_body(mercer_job *job, void *argument) {
     mercer_pairs pairs;
     mercer_pairs_prepare(job, &pairs, &wide_gaussian, points, points, MERCER_F64);
     mercer_pairs_apply(job, &pairs, array_of(c->vectors), array_of(c->applied));
-    mercer_pairs_project(job, &pairs, array_of(c->vectors),
-                         mercer_transposed(array_of(c->projected)));
 }
 
 static void check_unstored(size_t n, size_t vectors, mercer_type type, size_t threads) {
     unstored_case c = {random_matrix(n, 9, type, 1), random_matrix(vectors, n, MERCER_F64, 2),
-                       guarded_matrix(vectors, n, 0, MERCER_F64),
                        guarded_matrix(vectors, n, 0, MERCER_F64)};
     mercer_context context = {.threads = threads};
     cr_assert_eq(mercer_run(&context, unstored_body, &c), MERCER_OK, "%s", context.message);
@@ -127,7 +124,6 @@ static void check_unstored(size_t n, size_t vectors, mercer_type type, size_t th
             exact += reference_kernel(&wide_gaussian, c.x, i, c.x, j) *
                      entry_at(c.vectors, vectors - 1, j);
         cr_assert(fabsl(entry_at(c.applied, vectors - 1, i) / exact - 1) < 1e-13);
-        cr_assert(fabsl(entry_at(c.projected, vectors - 1, i) / exact - 1) < 1e-13);
     }
     mercer_context_release(&context);
 }
