@@ -66,7 +66,7 @@ static size_t lanczos_passes_left(const lanczos_run *run, mercer_real factor) {
 /* Whether the pairs are likely to have converged, so that T is worth solving. */
 static bool lanczos_promising(lanczos_run *run) {
     const mercer_krylov *basis = &run->basis;
-    const mercer_real goal = REAL(0.6) * lanczos_allowance(run);
+    const mercer_real goal = REAL(0.7) * lanczos_allowance(run);
     mercer_real coupling = 0;
     for (size_t i = 0; i < basis->block * basis->block; i++)
         coupling += REAL_MATH(fabs)(basis->coupling[i]);

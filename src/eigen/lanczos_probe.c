@@ -3,7 +3,7 @@
  * There is no pivoting: a bad estimate costs time, but never decides a result. */
 #include "eigen/lanczos_basis.h"
 
-enum { PROBE_BISECTIONS = 22, PROBE_ITERATIONS = 4 };
+enum { PROBE_BISECTIONS = 22, PROBE_NORM_BISECTIONS = 4, PROBE_ITERATIONS = 4 };
 
 typedef struct {
     const mercer_krylov *basis;
@@ -81,21 +81,31 @@ static void probe_bounds(const probe_work *work, mercer_real *low, mercer_real *
     }
 }
 
+/* A lower bound on eigenvalue `index` of T / norm. It leaves the factors for a shift near that. */
+static mercer_real probe_bisect(const probe_work *work, size_t index, mercer_real low,
+                                mercer_real high, size_t steps) {
+    for (size_t step = 0; step < steps; step++) {
+        const mercer_real middle = (low + high) / 2;
+        *(probe_factor(work, middle) > index ? &low : &high) = middle;
+    }
+    return low;
+}
+
 static mercer_real probe_residual(const probe_work *work, size_t index) {
     const mercer_krylov *basis = work->basis;
     mercer_real low, high;
     probe_bounds(work, &low, &high);
-    for (size_t step = 0; step < PROBE_BISECTIONS; step++) {
-        const mercer_real middle = (low + high) / 2;
-        *(probe_factor(work, middle) > index ? &low : &high) = middle;
-    }
+    /* Until T is solved, basis->norm is only its largest entry, which would cost a pass. */
+    const mercer_real growth = probe_bisect(work, 0, 1, high, PROBE_NORM_BISECTIONS);
+    (void)probe_bisect(work, index, low, high, PROBE_BISECTIONS);
     uint64_t random = 0;
     for (size_t i = 0; i < basis->size; i++)
         work->vector[i] = mercer_random_unit(&random) - REAL(0.5);
     for (size_t step = 0; step < PROBE_ITERATIONS; step++)
         probe_solve(work);
     return mercer_krylov_residual(basis, mercer_dense(work->vector, 1, basis->size, MERCER_WIDE),
-                                  0);
+                                  0) /
+           growth;
 }
 
 mercer_real mercer_krylov_probe(const mercer_krylov *basis, size_t index) {
