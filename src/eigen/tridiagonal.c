@@ -110,7 +110,8 @@ mercer_reduction mercer_tridiagonalise(mercer_job *job, mercer_array lower,
     const size_t mark = mercer_mark(job);
     const mercer_array pairs =
         mercer_take_array(job, panels ? 4 * REDUCE_PANEL : 2, stride, lower.type);
-    void *sums = mercer_take(job, 1 + 2 * chunks, mercer_times(stride, mercer_type_size(lower.type)));
+    void *sums =
+        mercer_take(job, 1 + 2 * chunks, mercer_times(stride, mercer_type_size(lower.type)));
     mercer_reduction reduction = {matrix.data, stride, NULL, NULL, NULL, pairs.data, sums};
     if (mercer_live(job)) {
         reduction.diagonal = numbers;
