@@ -13,7 +13,7 @@ static const char usage[] = "Usage: mercer-tune [--seconds S] [--audit] -o FILE\
 static void tune_all(tuning *state, double seconds) {
     const double start = timer_now(), block_share = 0.24;
     for (mercer_type type = MERCER_U8; type <= MERCER_WIDE; type++) {
-        state->deadline = start + seconds * block_share * type;
+        state->deadline = start + seconds * block_share * (unsigned)type;
         tune_blocks(state, type);
     }
     state->deadline = start + seconds * 0.85;

@@ -104,7 +104,7 @@ static int solver_verdict(const tuning *state, mercer_solver solver, size_t n, s
     timer_entry entries[2];
     for (size_t i = 0; i < 2; i++) {
         trials[i] = (solver_trial){
-            .context.internal = {state->variant, &state->profile},
+            .context.internal = {.variant = state->variant, .profile = &state->profile},
             .options = {.solver = i ? solver : MERCER_SOLVER_DENSE, .lower = true},
             .matrix = mercer_view_of(gram),
             .pairs = {.k = k, .values = (mercer_real *)values.data + i * k, .vectors = vectors}};

@@ -25,7 +25,7 @@ Test(errors, a_value_that_is_not_finite_is_named_on_every_path) {
     uint64_t seed = 1;
     for (size_t rows = 2; rows < 30; rows += 9) {
         const mercer_matrix x = guarded_matrix(rows, 40, 0, rows % 2 ? MERCER_F32 : MERCER_F64);
-        for (int trial = 0; trial < 4 * 3 * 2 * 2; trial++) {
+        for (unsigned trial = 0; trial < 4 * 3 * 2 * 2; trial++) {
             mercer_kernel kernel = {.type = MERCER_KERNEL_LINEAR + trial % 4,
                                     .normalize = MERCER_NORMALIZE_NONE + trial / 4 % 3};
             kernel.gamma = kernel.type == MERCER_KERNEL_GAUSSIAN ? trial / 12 % 2 : 0;
@@ -41,7 +41,7 @@ Test(errors, a_value_that_is_not_finite_is_named_on_every_path) {
 
 Test(errors, identical_samples_have_no_default_sigma) {
     uint64_t seed = 2;
-    for (int trial = 0; trial < 60; trial++) {
+    for (unsigned trial = 0; trial < 60; trial++) {
         const mercer_matrix x = guarded_matrix(3, 17, 0, MERCER_U8 + trial % 3);
         for (size_t k = 0; k < x.cols; k++) {
             const double value = 255 * random_fraction(&seed);

@@ -53,15 +53,16 @@ static size_t random_size(uint64_t *seed) {
 static void check_product(mercer_context *context, uint64_t *seed) {
     product_case c = {.alpha = -0.5,
                       .beta = (double)random_below(seed, 3),
-                      .fill = random_below(seed, 3) ? MERCER_FILL_ALL
-                                                    : MERCER_FILL_LOWER + random_below(seed, 2)};
+                      .fill = random_below(seed, 3)
+                                  ? MERCER_FILL_ALL
+                                  : MERCER_FILL_LOWER + (unsigned)random_below(seed, 2)};
     const size_t m = random_size(seed), n = c.fill ? m : random_size(seed), d = random_size(seed);
     mercer_matrix storage[3];
-    c.x = random_array(&storage[0], m, d, MERCER_U8 + random_below(seed, 3), random_below(seed, 2),
-                       seed);
-    c.y = random_array(&storage[1], n, d, MERCER_U8 + random_below(seed, 3), random_below(seed, 2),
-                       seed);
-    c.out = random_array(&storage[2], m, n, MERCER_F32 + random_below(seed, 2),
+    c.x = random_array(&storage[0], m, d, MERCER_U8 + (unsigned)random_below(seed, 3),
+                       random_below(seed, 2), seed);
+    c.y = random_array(&storage[1], n, d, MERCER_U8 + (unsigned)random_below(seed, 3),
+                       random_below(seed, 2), seed);
+    c.out = random_array(&storage[2], m, n, MERCER_F32 + (unsigned)random_below(seed, 2),
                          !c.fill && random_below(seed, 2), seed);
     fill_uniform(storage[2], seed, 3, 3);
     const size_t more = random_below(seed, 2) * random_size(seed),

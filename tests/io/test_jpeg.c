@@ -34,8 +34,8 @@ Test(jpeg, luma_matches_libjpeg) {
 Test(jpeg, any_order_of_scans) {
     static const char *const scripts[] = {
         "1; 0; 2;", "0 2; 1;",
-        "2: 0 0 0 0; 0: 0 0 0 2; 1: 0 0 0 0; 0: 9 63 0 3; 0: 1 8 0 3; 0: 0 0 2 1; 0: 1 63 3 2; "
-        "0: 1 1 2 1; 0: 2 63 2 1; 0: 1 63 1 0; 0: 0 0 1 0; 1: 1 63 0 0; 2: 1 63 0 0;"};
+        ("2: 0 0 0 0; 0: 0 0 0 2; 1: 0 0 0 0; 0: 9 63 0 3; 0: 1 8 0 3; 0: 0 0 2 1; 0: 1 63 3 2; "
+         "0: 1 1 2 1; 0: 2 63 2 1; 0: 1 63 1 0; 0: 0 0 1 0; 1: 1 63 0 0; 2: 1 63 0 0;")};
     for (size_t i = 0; i < MERCER_COUNT(scripts); i++) {
         put_bytes("scans", scripts[i], strlen(scripts[i]));
         encode("-scans scans -restart 7B");
