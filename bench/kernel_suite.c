@@ -16,8 +16,8 @@ typedef struct {
 
 static void run_tile(void *state) {
     const kernel_case *const c = state;
-    const mercer_tile_work work = {DEPTH, c->in,  DEPTH, c->shape->rows, c->in,
-                                   SIDE,  c->out, SIDE,  false};
+    const mercer_tile_work work = {DEPTH,  c->in, DEPTH, c->shape->rows, c->in, SIDE,
+                                   c->out, SIDE,  false, c->in,          c->out};
     c->shape->multiply[c->shape->vectors - 1](&work);
 }
 

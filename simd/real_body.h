@@ -20,7 +20,17 @@ INLINE vec TYPED(tile_broadcast)(const void *x) {
 }
 
 INLINE vec TYPED(tile_multiply_add)(vec sum, vec x, vec y) {
+
+#if defined(__FMA__) &&                                                                            \
+    LANES > 1 /* in assembly, as GCC reorders the intrinsic and copies the sums */
+    if (REAL_BITS == 32)
+        __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(x), "v"(y));
+    else
+        __asm__("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(y));
+    return sum;
+#else
     return vfma(x, y, sum);
+#endif
 }
 
 INLINE void TYPED(tile_store)(void *to, vec sum, bool add) {

@@ -33,6 +33,9 @@ typedef struct {
     void *sums; /* has room for all the shape's rows */
     size_t sums_stride;
     bool add; /* sums += x y, not sums = x y */
+    /* Fetched into L2 as the tile runs, and never read: a row as long as those of x, and about a
+     * tile's worth of sums. Spread out like this, the fetches stall nothing. */
+    const void *later_x, *later_sums;
 } mercer_tile_work;
 
 typedef struct {

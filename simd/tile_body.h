@@ -5,13 +5,16 @@
 
 typedef TYPED(tile_sum) TYPED(tile_sums)[MERCER_MAX_TILE_ROWS][MERCER_MAX_TILE_VECTORS];
 
-#ifndef TILE_STEP
-#define TILE_STEP 1
+#ifdef TILE_STEP
+#define TILE_BY_LANE true
+#else
+#define TILE_BY_LANE false
+#define TILE_STEP (LANES > 1 ? 4 : 1)
 
 INLINE TYPED(tile_sum)
     TYPED(tile_step)(TYPED(tile_sum) sum, TYPED(tile_vec) y, const void *x, size_t lane) {
-    (void)lane;
-    return TYPED(tile_multiply_add)(sum, TYPED(tile_broadcast)(x), y);
+    return TYPED(tile_multiply_add)(
+        sum, TYPED(tile_broadcast)((const char *)x + lane * ELEMENT_SIZE), y);
 }
 #endif
 
@@ -68,13 +71,20 @@ INLINE void TYPED(tile)(const mercer_tile_work *work, size_t rows, size_t vector
     const char *y = work->y;
     const size_t y_step = work->y_stride * ELEMENT_SIZE, end = work->depth * ELEMENT_SIZE;
     const size_t step = (size_t)TILE_STEP * ELEMENT_SIZE;
+    const size_t usual_depth = 192, sums_step = rows * vectors * LANES * step / usual_depth;
+    const uintptr_t later_x = (uintptr_t)work->later_x;
+    uintptr_t later_sums = (uintptr_t)work->later_sums;
     size_t offset = 0;
-    for (; offset < end - end % step; offset += step) {
+    for (; offset < end - end % step; offset += step, later_sums += sums_step) {
+        if (TILE_STEP > 1) {
+            __builtin_prefetch((const void *)(later_x + offset), 0, 2);
+            __builtin_prefetch((const void *)later_sums, 0, 2);
+        }
         UNROLL
         for (size_t lane = 0; lane < TILE_STEP; lane++, y += y_step) {
             TYPED(tile_update)(sums, x, offset, y, true, lane, rows, vectors);
 
-#if TILE_STEP > 1 && !defined(__clang__) /* GCC would hoist every step's loads, and spill sums */
+#if TILE_BY_LANE && !defined(__clang__) /* GCC would hoist every step's loads, and spill sums */
             __asm__ volatile("");
 #endif
         }
@@ -135,5 +145,6 @@ static const mercer_tiles TYPED(tiles) = {
 #undef LIST_SHAPE
 #undef NAME_SHAPE
 #undef TILE_STEP
+#undef TILE_BY_LANE
 #undef TILE_SHAPES
 #undef ELEMENT_SIZE

@@ -93,13 +93,12 @@ static void pack_up_to(engine_task *task, size_t cols) {
     }
 }
 
-/* Fetches the row of x that comes a panel after `row`, which may be in the next depth block. */
-static void prefetch_ahead(const engine_task *task, size_t row) {
+/* The row of x that comes a panel after `row`, which may be in the next depth block. */
+static const void *row_ahead(const engine_task *task, size_t row) {
     const size_t ahead = row + task->plan->layout.panel;
     if (ahead < task->row + task->rows)
-        mercer_prefetch_rows(&task->x, ahead, 1);
-    else if (!task->last)
-        mercer_prefetch_rows(&task->next_x, ahead - task->rows, 1);
+        return mercer_block_row(&task->x, ahead);
+    return mercer_block_row(&task->next_x, mercer_min(ahead - task->rows, row));
 }
 
 /* Multiplies the strip of x in `tile` by the first `needed` columns of the panel at column j. */
@@ -145,20 +144,12 @@ static mercer_tile_work load_strip(const engine_task *task, size_t row, size_t r
         .add = task->adds};
 }
 
-/* While a tile runs, the cache fetches the sums that it adds to and the output that it becomes. */
-static void prefetch_tile(const engine_task *task, const mercer_strip *strip, const void *sums,
-                          size_t j) {
-    const mercer_layout *const layout = &task->plan->layout;
+/* A far output is fetched while the tile that becomes it runs. */
+static void prefetch_output(const engine_task *task, const mercer_strip *strip, size_t j) {
     const mercer_array *const out = task->plan->work->out;
-    const size_t cols = mercer_min(layout->panel, strip->cols - j);
-    if (task->adds)
-        mercer_prefetch(sums, strip->stride * layout->element_size, strip->rows,
-                        cols * layout->element_size);
-    if (task->last && task->plan->output_is_far) {
-        const size_t size = mercer_type_size(out->type);
-        mercer_prefetch(mercer_at(*out, strip->row, strip->col + j), out->row_step * size,
-                        strip->rows, cols * size);
-    }
+    const size_t size = mercer_type_size(out->type);
+    mercer_prefetch(mercer_at(*out, strip->row, strip->col + j), out->row_step * size, strip->rows,
+                    mercer_min(task->plan->layout.panel, strip->cols - j) * size);
 }
 
 static void multiply_strip(engine_task *task, size_t row, size_t rows) {
@@ -168,6 +159,10 @@ static void multiply_strip(engine_task *task, size_t row, size_t rows) {
     const size_t cols = lower ? mercer_min(task->cols, row + rows - task->col) : task->cols;
     pack_up_to(task, cols);
     mercer_tile_work tile = load_strip(task, row, rows);
+    const size_t tile_size = layout->shape->rows * layout->panel * layout->element_size;
+    const size_t next_strip = mercer_min(row - task->row + rows, task->rows - 1);
+    char *later_sums = task->scratch.sums +
+                       (plan->keeps_sums ? next_strip * plan->cols * layout->element_size : 0);
     size_t fetched = plan->input_is_far ? 0 : rows; /* a row per tile */
 
     for (size_t start = 0; start < cols; start += plan->span) {
@@ -185,9 +180,11 @@ static void multiply_strip(engine_task *task, size_t row, size_t rows) {
                               .spare_stride = plan->span};
         for (size_t j = 0; j < strip.cols; j += layout->panel) {
             tile.sums = (char *)strip.sums + j * layout->element_size;
-            prefetch_tile(task, &strip, tile.sums, j);
-            if (fetched < rows)
-                prefetch_ahead(task, row + fetched++);
+            tile.later_x = fetched < rows ? row_ahead(task, row + fetched++) : tile.x;
+            tile.later_sums = plan->keeps_sums ? later_sums : tile.sums;
+            later_sums += plan->keeps_sums ? tile_size : 0;
+            if (task->last && plan->output_is_far)
+                prefetch_output(task, &strip, j);
             multiply_panel(task, &tile, start + j, strip.cols - j);
         }
         if (task->flushes)
@@ -196,7 +193,7 @@ static void multiply_strip(engine_task *task, size_t row, size_t rows) {
             plan->work->consume(plan->work->state, &strip);
     }
     while (fetched < rows)
-        prefetch_ahead(task, row + fetched++);
+        mercer_prefetch(row_ahead(task, row + fetched++), 0, 1, task->x.row_bytes);
 }
 
 static void multiply_block(engine_task *task) {
@@ -342,8 +339,9 @@ static void run_blocked(mercer_job *job, const mercer_multiplication *work) {
     sizes.depth = blocking.depth;
     plan_blocks(&plan, &sizes, workers);
     plan_copies(&plan);
-    plan.input_is_far = work->x.values.rows * work->x.values.cols >
-                        NEAR_BYTES / mercer_type_size(work->x.values.type);
+    plan.input_is_far =
+        work->x.values.col_step == 1 && work->x.values.rows * work->x.values.cols >
+                                            NEAR_BYTES / mercer_type_size(work->x.values.type);
     plan.output_is_far =
         work->out->col_step == 1 &&
         work->out->rows > FAR_BYTES / mercer_type_size(work->out->type) / work->out->cols;

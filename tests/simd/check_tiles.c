@@ -12,8 +12,8 @@ static void check_tile(const mercer_tiles *tiles, const mercer_tile_shape *shape
     fill_uniform(x, &seed, -1, 1);
     fill_uniform(y, &seed, -1, 1);
     fill_uniform(sums, &seed, 2, 2);
-    shape->multiply[vectors - 1](&(mercer_tile_work){depth, x.data, x.stride, rows, y.data,
-                                                     y.stride, sums.data, sums.stride, add});
+    shape->multiply[vectors - 1](&(mercer_tile_work){
+        depth, x.data, x.stride, rows, y.data, y.stride, sums.data, sums.stride, add, NULL, NULL});
     for (size_t i = 0; i < rows; i++) {
         for (size_t j = 0; j < cols; j++) {
             long double exact = add ? 2 : 0;
