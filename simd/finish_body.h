@@ -16,6 +16,7 @@ typedef struct {
     void *out;
     const uint32_t *col_terms;
     uint32_t factor, term;
+    bool doubts;
 } TYPED(finish_row);
 
 /* In place, by squaring; degree >= 1. */
@@ -77,8 +78,10 @@ INLINE vec TYPED(finish_some)(TYPED(finish_kind) kind, const TYPED(finish_row) *
              risk =
                  TYPED(finish_judge)(kind, risk, vfnma(offsets[v], row->closeness, a[v]), width));
         TYPED(exp_batch)(a, count);
-        EACH(v, count,
-             risk = TYPED(finish_judge)(kind, risk, vfnma(offsets[v], a[v], -row->doubt), width));
+        if (row->doubts)
+            EACH(v, count,
+                 risk =
+                     TYPED(finish_judge)(kind, risk, vfnma(offsets[v], a[v], -row->doubt), width));
     }
     EACH(v, count, TYPED(put)(row->out, k + v * LANES, a[v], width));
     return risk;
@@ -97,6 +100,7 @@ INLINE TYPED(finish_row)
            .out = TYPED(place)(work->out, i * work->out_stride),
            .col_terms = work->col_terms,
            .factor = work->factor,
+           .doubts = work->doubt != 0,
            .term = work->row_terms ? work->row_terms[i] : 0};
     if (work->row_scales)
         row.scale *= vbroadcast(mercer_source_at(work->row_scales, REAL_TYPE, i));

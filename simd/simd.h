@@ -88,7 +88,7 @@ typedef struct {
 
 typedef enum {
     MERCER_FINISH_POWER,   /* a^degree; doubtful if not finite */
-    MERCER_FINISH_EXP,     /* exp(a); doubtful if -offsets * that > doubt, or if close */
+    MERCER_FINISH_EXP,     /* exp(a); doubtful if -offsets * that > doubt > 0, or if close */
     MERCER_FINISH_DISTANCE /* max(a, 0); doubtful if close */
 } mercer_finish_function;
 

@@ -5,14 +5,9 @@
 #include "gram/engine.h"
 
 #include "gram/direct.h"
-#include "gram/pack.h"
+#include "gram/plan.h"
 
-enum {
-    STRIP_BYTES = 1536, /* of each row of sums that a consumer gets at once */
-    MIRROR_BAND = 64,
-    NEAR_BYTES = 512 << 10, /* a smaller input is taken to be in L2 */
-    FAR_BYTES = 16 << 20    /* and a larger output to be in no cache */
-};
+enum { MIRROR_BAND = 64 };
 
 typedef struct {
     char *y, *x, *sums, *spare; /* x also stages rows of y */
@@ -20,22 +15,7 @@ typedef struct {
 } engine_scratch;
 
 typedef struct {
-    const mercer_multiplication *work;
-    mercer_layout layout;
-    size_t rows, cols, row_blocks, col_blocks; /* a task's size, and their numbers */
-    size_t span;                               /* columns in a consumer's strip */
-    size_t blocks_per_flush;                   /* depth blocks that int32_t sums can hold */
-    bool keeps_sums;                           /* from one depth block to the next */
-    bool x_in_place, y_in_place;
-    bool input_is_far, output_is_far;
-    char *memory;
-    struct {
-        size_t y, x, sums, spare, total;
-    } sizes; /* in bytes, per worker */
-} engine_plan;
-
-typedef struct {
-    const engine_plan *plan;
+    const mercer_product_plan *plan;
     engine_scratch scratch;
     size_t row, rows, col, cols;
 
@@ -46,14 +26,12 @@ typedef struct {
     bool last, adds, flushes;
 } engine_task;
 
-/* ---- One task ---- */
-
 /* `lanes` is a power of two. */
 static size_t whole_vectors(const mercer_layout *layout, size_t count) {
     return (count + layout->lanes - 1) & ~(layout->lanes - 1);
 }
 
-static bool panel_in_place(const engine_plan *plan, size_t width) {
+static bool panel_in_place(const mercer_product_plan *plan, size_t width) {
     return plan->y_in_place && whole_vectors(&plan->layout, width) == width;
 }
 
@@ -63,7 +41,7 @@ static char *packed_panel(const engine_task *task, size_t j) {
 }
 
 static void start_block(engine_task *task) {
-    const engine_plan *const plan = task->plan;
+    const mercer_product_plan *const plan = task->plan;
     const mercer_layout *const layout = &plan->layout;
     const mercer_multiplication *const work = plan->work;
     task->x = mercer_depth_block_of(layout, &work->x, task->block);
@@ -132,7 +110,7 @@ static void flush_sums(const engine_task *task, mercer_strip *strip, size_t offs
 }
 
 static mercer_tile_work load_strip(const engine_task *task, size_t row, size_t rows) {
-    const engine_plan *const plan = task->plan;
+    const mercer_product_plan *const plan = task->plan;
     if (!plan->x_in_place)
         mercer_pack_rows(&task->x, true, row, rows, task->scratch.x);
     return (mercer_tile_work){
@@ -153,7 +131,7 @@ static void prefetch_output(const engine_task *task, const mercer_strip *strip, 
 }
 
 static void multiply_strip(engine_task *task, size_t row, size_t rows) {
-    const engine_plan *const plan = task->plan;
+    const mercer_product_plan *const plan = task->plan;
     const mercer_layout *const layout = &plan->layout;
     const bool lower = plan->work->lower;
     const size_t cols = lower ? mercer_min(task->cols, row + rows - task->col) : task->cols;
@@ -197,7 +175,7 @@ static void multiply_strip(engine_task *task, size_t row, size_t rows) {
 }
 
 static void multiply_block(engine_task *task) {
-    const engine_plan *const plan = task->plan;
+    const mercer_product_plan *const plan = task->plan;
     const bool mirrors = task->last && plan->work->mirror;
     const size_t end = task->row + task->rows;
     size_t mirrored = task->row;
@@ -214,7 +192,7 @@ static void multiply_block(engine_task *task) {
     }
 }
 
-static engine_scratch scratch_of(const engine_plan *plan, size_t worker) {
+static engine_scratch scratch_of(const mercer_product_plan *plan, size_t worker) {
     char *const y = plan->memory + worker * plan->sizes.total;
     char *const x = y + plan->sizes.y, *const sums = x + plan->sizes.x;
     char *const spare = sums + plan->sizes.sums;
@@ -222,17 +200,12 @@ static engine_scratch scratch_of(const engine_plan *plan, size_t worker) {
 }
 
 static void run_task(void *argument, size_t index, size_t worker) {
-    const engine_plan *const plan = argument;
-    const mercer_multiplication *const work = plan->work;
-    engine_task task = {.plan = plan, .col = index / plan->row_blocks * plan->cols};
-    const size_t top = work->lower ? task.col : 0, height = work->x.values.rows - top;
-    const size_t blocks = mercer_ceil_div(height, plan->rows);
-    const size_t rows = mercer_round_up(mercer_ceil_div(height, blocks), plan->layout.shape->rows);
-    task.row = top + index % plan->row_blocks * rows;
-    if (task.row >= work->x.values.rows)
+    const mercer_product_plan *const plan = argument;
+    const mercer_block_of_pairs block = mercer_plan_task(plan, index);
+    engine_task task = {
+        .plan = plan, .row = block.row, .rows = block.rows, .col = block.col, .cols = block.cols};
+    if (!task.rows)
         return;
-    task.rows = mercer_min(rows, work->x.values.rows - task.row);
-    task.cols = mercer_min(plan->cols, work->y.values.rows - task.col);
     task.scratch = scratch_of(plan, worker);
     for (; task.block < plan->layout.depth_blocks; task.block++) {
         start_block(&task);
@@ -240,124 +213,18 @@ static void run_task(void *argument, size_t index, size_t worker) {
     }
 }
 
-/* ---- Planning ---- */
-
-/* The size, a multiple of `unit`, of equal parts of `total` that are about `most` at most. */
-static size_t equal_part(size_t total, size_t most, size_t unit) {
-    const size_t parts = mercer_ceil_div(total, mercer_round_up(most, unit));
-    return mercer_round_up(mercer_ceil_div(total, parts), unit);
-}
-
-static void plan_blocks(engine_plan *plan, const mercer_blocking *blocking, size_t workers) {
-    const mercer_layout *const layout = &plan->layout;
-    const size_t m = plan->work->x.values.rows;
-    const size_t n =
-        plan->work->lower ? mercer_min(m, plan->work->y.values.rows) : plan->work->y.values.rows;
-    /* A shallow block of y can be wider for the same cache. */
-    const size_t shallowness =
-        plan->keeps_sums ? 1 : mercer_max(1, blocking->depth / (layout->depth * layout->group));
-    size_t cols = blocking->cols * shallowness, rows = plan->keeps_sums ? blocking->rows : m;
-    if (workers > 1) {
-        /* Columns are cut first, as that repeats no packing of y. A triangle's tasks shrink, so the
-         * last ones even out the load; a rectangle's are equal, and come in whole rounds. */
-        const size_t tasks = 4 * workers, narrowest = 3 * layout->panel;
-        cols = mercer_min(cols, mercer_max(mercer_ceil_div(n, tasks), narrowest));
-        const size_t cuts = mercer_ceil_div(tasks, mercer_ceil_div(n, cols));
-        rows = mercer_min(rows, mercer_ceil_div(m, cuts));
-    }
-    plan->cols = equal_part(n, cols, layout->panel);
-    plan->rows = equal_part(m, rows, layout->shape->rows);
-    plan->col_blocks = mercer_ceil_div(n, plan->cols);
-    plan->row_blocks = mercer_ceil_div(m, plan->rows);
-    plan->span = equal_part(plan->cols, STRIP_BYTES / layout->element_size, layout->panel);
-}
-
-static size_t part_bound(size_t total, size_t most, size_t unit) {
-    return mercer_round_up(mercer_min(total, most), unit);
-}
-
-/* Sizes that also suffice for any smaller product, so that callers can plan for their largest. */
-static void plan_scratch(engine_plan *plan, const mercer_blocking *blocking) {
-    const mercer_layout *const layout = &plan->layout;
-    const size_t m = plan->work->x.values.rows, n = plan->work->y.values.rows;
-    const size_t height = layout->shape->rows, size = layout->element_size;
-    const size_t deepest = mercer_round_up(blocking->depth / layout->group, layout->lanes);
-    const size_t depth = part_bound(layout->elements, deepest, layout->lanes);
-    const size_t y = mercer_min(mercer_times(mercer_round_up(n, layout->panel), depth),
-                                (blocking->cols + layout->panel) * deepest);
-    const size_t strip = height * part_bound(n, STRIP_BYTES / size, layout->panel);
-    const size_t kept =
-        part_bound(m, blocking->rows, height) * part_bound(n, blocking->cols, layout->panel);
-    const size_t sums = mercer_max(strip, plan->keeps_sums ? kept : 0);
-
-    plan->sizes.y = plan->work->packed ? 0 : mercer_round_up(y * size, MERCER_ALIGNMENT);
-    plan->sizes.x =
-        mercer_round_up(mercer_max(height, layout->lanes) * depth * size, MERCER_ALIGNMENT);
-    plan->sizes.sums = mercer_round_up(sums * size, MERCER_ALIGNMENT);
-    plan->sizes.spare =
-        plan->work->wide_sums ? mercer_round_up(strip * sizeof(mercer_real), MERCER_ALIGNMENT) : 0;
-    plan->sizes.total =
-        plan->sizes.y + plan->sizes.x + plan->sizes.sums + plan->sizes.spare +
-        (plan->work->wide_sums ? mercer_round_up(sums * sizeof(uint64_t), MERCER_ALIGNMENT) : 0);
-}
-
-static bool is_tile_ready(const mercer_operand *operand, mercer_type type) {
-    return type != MERCER_U8 && operand->values.type == type && !operand->adjusted_in;
-}
-
-/* An operand is read in place when it is used too few times to repay a copy. */
-static void plan_copies(engine_plan *plan) {
-    const mercer_multiplication *const work = plan->work;
-    const mercer_layout *const layout = &plan->layout;
-    const bool rows_collide = work->x.values.row_step * layout->element_size % 1024 == 0;
-    plan->x_in_place = is_tile_ready(&work->x, work->type) && work->x.values.col_step == 1 &&
-                       (!rows_collide || work->y.values.rows <= 2 * layout->panel);
-    plan->y_in_place = is_tile_ready(&work->y, work->type) && work->y.values.row_step == 1 &&
-                       work->x.values.rows <= 2 * layout->shape->rows && !work->packed;
-}
-
-/* In f32 multiply-adds, counting 32 for what the consumer does with each entry. */
-static size_t work_of(const engine_plan *plan) {
-    const mercer_multiplication *const work = plan->work;
-    const size_t entries = mercer_times(work->x.values.rows, work->y.values.rows);
-    return mercer_times(work->lower ? entries / 2 : entries,
-                        (plan->layout.elements + 32) * (plan->layout.element_size / 4));
-}
-
-static void run_blocked(mercer_job *job, const mercer_multiplication *work) {
-    const mercer_blocking blocking =
-        work->packed ? work->packed->blocking : mercer_blocking_for(job, work->type);
-    engine_plan plan = {.work = work,
-                        .layout =
-                            mercer_layout_for(job, &blocking, work->type, work->x.values.cols),
-                        .blocks_per_flush = SIZE_MAX};
-    plan.keeps_sums = plan.layout.depth_blocks > 1;
-    if (work->wide_sums)
-        plan.blocks_per_flush = MERCER_BYTE_RUN / (plan.layout.depth * plan.layout.group);
-    const size_t workers = mercer_workers(job, work_of(&plan)), mark = mercer_mark(job);
-    mercer_blocking sizes = mercer_blocking_for(job, work->type);
-    sizes.depth = blocking.depth;
-    plan_blocks(&plan, &sizes, workers);
-    plan_copies(&plan);
-    plan.input_is_far =
-        work->x.values.col_step == 1 && work->x.values.rows * work->x.values.cols >
-                                            NEAR_BYTES / mercer_type_size(work->x.values.type);
-    plan.output_is_far =
-        work->out->col_step == 1 &&
-        work->out->rows > FAR_BYTES / mercer_type_size(work->out->type) / work->out->cols;
-
-    plan_scratch(&plan, &sizes);
-    plan.memory = mercer_take(job, workers, plan.sizes.total);
-    mercer_parallel(job, workers, plan.row_blocks * plan.col_blocks, run_task, &plan);
-    mercer_release(job, mark);
-}
-
 void mercer_engine_run(mercer_job *job, const mercer_multiplication *work) {
     if (!mercer_ok(job) || !work->x.values.rows || !work->y.values.rows)
         return;
     mercer_direct_reserve(job, work->x, work->type);
-    if (work->direct)
+    if (work->direct) {
         mercer_direct_run(job, work);
-    else
-        run_blocked(job, work);
+        return;
+    }
+    const size_t mark = mercer_mark(job);
+    mercer_product_plan plan;
+    mercer_plan_product(job, work, &plan);
+    plan.memory = mercer_take(job, plan.workers, plan.sizes.total);
+    mercer_parallel(job, plan.workers, plan.row_blocks * plan.col_blocks, run_task, &plan);
+    mercer_release(job, mark);
 }

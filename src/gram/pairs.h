@@ -40,6 +40,18 @@ struct mercer_pairs {
     const mercer_packed *packed;
 };
 
+static inline bool mercer_is_normalised(const mercer_pairs *pairs) {
+    return pairs->kernel.normalize > MERCER_NORMALIZE_NONE;
+}
+
+static inline bool mercer_is_zscore(const mercer_pairs *pairs) {
+    return pairs->kernel.normalize == MERCER_NORMALIZE_ZSCORE;
+}
+
+/* Takes and fills the arrays of one side, y before x; or of both, if they have the same samples. */
+void mercer_describe_side(mercer_job *job, mercer_pairs *pairs, mercer_side *side);
+void mercer_describe_both_sides(mercer_job *job, mercer_pairs *pairs);
+
 /* mercer_pairs_prepare() in two steps, so that y can serve many x. The first needs only the type,
  * unit and number of rows of x. */
 void mercer_pairs_prepare_y(mercer_job *job, mercer_pairs *pairs, const mercer_kernel *resolved,

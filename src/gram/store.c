@@ -219,6 +219,8 @@ static void store_strip(void *state, const mercer_strip *whole) {
     finish.col_offsets = entry_of(pairs->y.offsets, size, sink->col + strip.col);
     finish.out = mercer_at(sink->out, strip.row, strip.col);
     finish.out_stride = sink->out.row_step;
+    if (pairs->x.largest_offset + pairs->y.largest_offset <= finish.doubt)
+        finish.doubt = 0; /* no entry can be past it */
     finish.rows = strip.rows;
     finish.cols = strip.cols;
     finish.reach = strip.reach;

@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ROWS = 700 };
+static size_t rows = 700;
 
 static mercer_matrix gram_with(mercer_context *context, mercer_type type) {
     uint64_t seed = 1;
-    const mercer_matrix x = guarded_matrix(ROWS, 1100, 0, type),
-                        out = guarded_matrix(ROWS, ROWS, 0, MERCER_F32);
+    const mercer_matrix x = guarded_matrix(rows, 1100, 0, type),
+                        out = guarded_matrix(rows, rows, 0, MERCER_F32);
     fill_uniform(x, &seed, 0, 1);
     if (mercer_gram(context, NULL, mercer_view_of(x), out) != MERCER_OK)
         _exit(2);
@@ -24,6 +24,7 @@ static bool same_bytes(mercer_matrix a, mercer_matrix b) {
 
 Test(threads, any_number_gives_the_same_bits) {
     for (mercer_type type = MERCER_U8; type <= MERCER_F64; type++) {
+        rows = type == MERCER_F32 ? 250 : 700; /* a small triangle is shared in another way */
         const mercer_matrix expected = gram_with(NULL, type);
         mercer_context context = {0};
         for (context.threads = 2; context.threads < 9; context.threads += 3)
