@@ -107,10 +107,11 @@ size_t mercer_default_memory(void) {
     return mercer_min(total, own_limits().memory) / 2;
 }
 
-/* Clearing a huge page costs about as much as the faults of a sixteenth of its small pages. */
+/* A huge page usually costs a tenth of the faults of its small pages. But a hypervisor may have to
+ * back all of it first, which takes milliseconds, so a small block is not worth the risk. */
 void *mercer_allocate_large(size_t size) {
     const size_t huge_page = (size_t)2 << 20;
-    const bool huge = size >= huge_page / 16 && size < SIZE_MAX - huge_page;
+    const bool huge = size >= huge_page / 4 && size < SIZE_MAX - huge_page;
     const size_t alignment = huge ? huge_page : 64;
     void *block = NULL;
     if (huge)
