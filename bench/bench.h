@@ -44,6 +44,16 @@ mercer_matrix bench_random_matrix(size_t rows, size_t cols, mercer_type type, ui
 /* Operations per second that the variant's multiply-add reaches from registers, measured now. */
 double bench_peak(const mercer_variant *variant, mercer_type type);
 
+/* The same as an entry, to time in turn with others, as the clock rate drifts. */
+typedef struct {
+    const mercer_tiles *tiles;
+    double each, operations; /* in an instruction, and in a run */
+    uint64_t sink[8];
+} bench_spinner;
+
+timer_entry bench_spinner_start(bench_spinner *spinner, const mercer_variant *variant,
+                                mercer_type type);
+
 typedef enum { PEER_OPENBLAS, PEER_MKL, PEER_ONEDNN, PEER_ARPACK, PEER_COUNT } bench_peer;
 
 /* A function of a peer, which runs on one thread; NULL without --peers or if it is absent. Cast it

@@ -118,17 +118,19 @@ static void run_gram(void *state) {
                       context);
 }
 
-/* Times our way beside `count` others, which follow it in `entries`. */
+/* Times our way beside `count` others, which follow it in `entries`, and then the peak. */
 static void compare(bench_row *row, our_way *way, timer_entry *entries, const char **names,
                     size_t count) {
     const gram_case *const problem = way->problem;
     const double m = (double)problem->x.rows, d = (double)problem->x.cols;
     entries[0] = (timer_entry){.run = run_gram, .state = way};
-    timer_compare(entries, 1 + count, bench_seconds());
+    const mercer_job job = mercer_job_start(&way->context);
+    bench_spinner spinner;
+    entries[1 + count] = bench_spinner_start(&spinner, job.simd, problem->x.type);
+    timer_compare(entries, 2 + count, bench_seconds());
     row->ours = entries[0];
     row->operations = problem->y.data ? 2 * m * (double)problem->y.rows * d : m * (m + 1) * d;
-    const mercer_job job = mercer_job_start(&way->context);
-    row->peak = (double)job.threads * bench_peak(job.simd, problem->x.type);
+    row->peak = (double)job.threads * spinner.operations / entries[1 + count].median;
     row->error = error_of(problem, entries);
     for (size_t i = 0; i < count; i++)
         bench_offer_peer(row, names ? names[i] : "oneDNN, product only", &entries[1 + i],
@@ -139,7 +141,7 @@ static void compare(bench_row *row, our_way *way, timer_entry *entries, const ch
 }
 
 static void versus_blas(bench_row *row, gram_case problem, bool full) {
-    timer_entry entries[1 + MOST_GRAM_PEERS];
+    timer_entry entries[2 + MOST_GRAM_PEERS];
     const char *names[MOST_GRAM_PEERS];
     problem.full = full;
     our_way way = {.problem = &problem, .context = bench_context()};
@@ -150,7 +152,7 @@ static void versus_blas(bench_row *row, gram_case problem, bool full) {
 }
 
 static void versus_onednn(bench_row *row, gram_case problem) {
-    timer_entry entries[2];
+    timer_entry entries[3];
     our_way way = {.problem = &problem, .context = bench_context()};
     const size_t count = byte_peer_start(&problem, &entries[1]);
     row->group = "onednn";
@@ -162,7 +164,7 @@ static void versus_onednn(bench_row *row, gram_case problem) {
 /* Times `way` beside the plain call on one thread. */
 static void versus_plain(bench_row *row, gram_case *problem, our_way *way, const char *name) {
     our_way plain = {.problem = problem, .context = bench_context()};
-    timer_entry entries[2] = {[1] = {.run = run_gram, .state = &plain}};
+    timer_entry entries[3] = {[1] = {.run = run_gram, .state = &plain}};
     compare(row, way, entries, &name, 1);
     mercer_context_release(&plain.context);
     free_case(problem);
@@ -215,8 +217,8 @@ static void time_variant(const mercer_variant *variant, const gram_types *types)
         return;
     gram_case problem = new_case(shape, types, true);
     our_way way = {.problem = &problem, .context = {.internal.variant = variant}};
-    timer_entry ours;
-    compare(&row, &way, &ours, NULL, 0);
+    timer_entry entries[2];
+    compare(&row, &way, entries, NULL, 0);
     free_case(&problem);
 }
 

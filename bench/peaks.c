@@ -4,24 +4,25 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    const mercer_tiles *tiles;
-    size_t instructions;
-    uint64_t sink[8];
-} spinner;
-
 static void spin(void *state) {
-    spinner *const probe = state;
-    probe->instructions = probe->tiles->spin(20000, probe->sink);
+    bench_spinner *const spinner = state;
+    spinner->operations = spinner->each * (double)spinner->tiles->spin(20000, spinner->sink);
+}
+
+timer_entry bench_spinner_start(bench_spinner *spinner, const mercer_variant *variant,
+                                mercer_type type) {
+    const bool bytes = type == MERCER_U8;
+    *spinner = (bench_spinner){.tiles = bytes ? variant->u8->tiles
+                                              : mercer_reals_of(variant, type)->tiles};
+    spinner->each = 2 * (double)(spinner->tiles->lanes * (bytes ? variant->u8->group : 1));
+    return (timer_entry){.run = spin, .state = spinner};
 }
 
 double bench_peak(const mercer_variant *variant, mercer_type type) {
-    const bool bytes = type == MERCER_U8;
-    spinner probe = {.tiles = bytes ? variant->u8->tiles : mercer_reals_of(variant, type)->tiles};
-    timer_entry entry = {.run = spin, .state = &probe};
+    bench_spinner spinner;
+    timer_entry entry = bench_spinner_start(&spinner, variant, type);
     timer_compare(&entry, 1, 0.03);
-    const size_t products = probe.tiles->lanes * (bytes ? variant->u8->group : 1);
-    return 2 * (double)(probe.instructions * products) / entry.median;
+    return spinner.operations / entry.median;
 }
 
 static void read_all(void *state) {

@@ -3,7 +3,8 @@
 Run it from the build folder, with MERCER_DATA naming a folder that holds orl and coil20.
 Mercer's time is the compute_seconds of a new process with default settings. scikit-learn gets
 floats and gamma for free, skips validation, and counts its fastest solver and precision.
-The exit status is 1 if a target is missed.
+Each side counts its fastest run, since under a hypervisor the first touch of memory can take longer
+than a small fit. The exit status is 1 if a target is missed.
 """
 
 from __future__ import annotations
@@ -12,7 +13,6 @@ import argparse
 import gzip
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -54,16 +54,16 @@ def run_mercer(*arguments: object) -> dict[str, Any]:
     return {**json.loads(report), "peak": int(peak)}
 
 
-def median_run(repeats: int, *arguments: object) -> dict[str, Any]:
+def fastest_run(repeats: int, *arguments: object) -> dict[str, Any]:
     runs = [run_mercer(*arguments) for _ in range(repeats)]
-    return sorted(runs, key=lambda run: run["compute_seconds"])[repeats // 2]
+    return min(runs, key=lambda run: run["compute_seconds"])
 
 
 def fit_mercer(images: Array, repeats: int, *options: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         np.save(f"{folder}/images.npy", images)
         command = ("fit", f"{folder}/images.npy", "-o", f"{folder}/model")
-        return median_run(
+        return fastest_run(
             repeats, *command, "--method", "kpca", "--dim", COMPONENTS, *options
         )
 
@@ -90,7 +90,7 @@ def fit_seconds(peer: KernelPCA, rows: Array, repeats: int) -> float:
         start = time.perf_counter()
         peer.fit(rows)
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return min(times)
 
 
 def report(case: str, ours: float, theirs: float, target: float, note: str) -> bool:
@@ -139,7 +139,10 @@ def fits(options: argparse.Namespace) -> Iterator[bool]:
     for name, images in sets:
         n = len(images)
         if n <= options.most:
-            case, repeats = f"fit {name} {n}x{images[0].size}", 5 if n < 2000 else 1
+            case, repeats = (
+                f"fit {name} {n}x{images[0].size}",
+                25 if n < 1000 else 7 if n < 2000 else 2,
+            )
             ours = fit_mercer(images, 5)
             yield compare_fit(case, images, ours, 5 if n >= 1440 else 2.5, repeats)
 
@@ -148,7 +151,7 @@ def leave_one_out(options: argparse.Namespace) -> Iterator[bool]:
     """The cubic kernel on ORL, against a refit for each image."""
     folder = options.data / "orl"
     settings = "--size 23x28 --protocol loo --method kpca --kernel poly --degree 3"
-    ours = median_run(5, "eval", folder, *settings.split(), "--dim", COMPONENTS)
+    ours = fastest_run(5, "eval", folder, *settings.split(), "--dim", COMPONENTS)
     images, labels = Mercer().read(folder, 23, 28)
     rows = images.reshape(len(images), -1).astype(float)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)

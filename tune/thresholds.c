@@ -45,8 +45,8 @@ static void rest(void *unused) {
     nanosleep(&(struct timespec){.tv_nsec = 400000}, NULL);
 }
 
-/* Whether two threads gain on a job that has just enough work for them. */
-static bool second_thread_pays(const tuning *state, size_t thread_work) {
+/* The verdict on two threads for a job that has just enough work for them. */
+static int thread_verdict(const tuning *state, size_t thread_work) {
     enum { DEPTH = 224, COST_PER_ENTRY = DEPTH + 32 };
     const size_t rows = (size_t)sqrt(4 * (double)thread_work / COST_PER_ENTRY);
     gram_problem problem = gram_problem_new(rows, 0, DEPTH, MERCER_F32);
@@ -58,25 +58,24 @@ static bool second_thread_pays(const tuning *state, size_t thread_work) {
         trials[i].context.threads = 1 + i;
         trials[i].profile.thread_work = 1;
     }
-    const bool pays = verdict(entries, 1.1) > 0;
+    const int result = verdict(entries, 1.05);
     for (size_t i = 0; i < 2; i++)
         mercer_context_release(&trials[i].context);
     gram_problem_free(&problem);
-    return pays;
+    return result;
 }
 
-/* If no size gains, the other processors were busy, and the default stands. */
+/* Twice the usual work must gain, or the other processors are busy and nothing can be learned. */
 void tune_thread_work(tuning *state) {
     const size_t usual = state->profile.thread_work;
-    for (size_t work = 4 * usual; work >= usual / 2 && mercer_allowed_threads() > 1; work /= 2) {
-        if (!has_time(state, 0.5)) {
-            state->profile.thread_work = mercer_min(usual, state->profile.thread_work);
-            return;
-        }
-        if (!second_thread_pays(state, work))
-            return;
-        state->profile.thread_work = work;
-    }
+    if (mercer_allowed_threads() == 1 || !has_time(state, 0.5) ||
+        thread_verdict(state, 2 * usual) <= 0)
+        return;
+    const int at_usual = thread_verdict(state, usual);
+    if (at_usual < 0)
+        state->profile.thread_work = 2 * usual;
+    else if (at_usual > 0 && thread_verdict(state, usual / 2) > 0)
+        state->profile.thread_work = usual / 2;
 }
 
 typedef struct {
