@@ -15,6 +15,9 @@ timer_entry bench_spinner_start(bench_spinner *spinner, const mercer_variant *va
     *spinner = (bench_spinner){.tiles = bytes ? variant->u8->tiles
                                               : mercer_reals_of(variant, type)->tiles};
     spinner->each = 2 * (double)(spinner->tiles->lanes * (bytes ? variant->u8->group : 1));
+    if (variant->isa ==
+        MERCER_ISA_GENERIC) /* the compiler may vectorise it, so it has no known peak */
+        spinner->each = 0;
     return (timer_entry){.run = spin, .state = spinner};
 }
 

@@ -36,6 +36,8 @@ static void prepare_environment(mercer_isa cap) {
     unsetenv("OPENBLAS_L2_SIZE");
     if (cap == MERCER_ISA_AVX2) {
         setenv("OPENBLAS_CORETYPE", "Haswell", true);
+        /* With blocks sized for a larger cache, that dgemm kernel overruns its stack buffer. */
+        setenv("OPENBLAS_L2_SIZE", "512", true);
         setenv("MKL_ENABLE_INSTRUCTIONS", "AVX2", true);
         setenv("ONEDNN_MAX_CPU_ISA", "AVX2_VNNI", true);
     }

@@ -1,9 +1,9 @@
 #include "gram/direct.h"
 
-void mercer_dots(const mercer_variant *simd, mercer_type type, mercer_real *out, const void *x,
-                 mercer_array y, bool distance) {
+static void dots_in_chains(const mercer_variant *simd, mercer_type type, mercer_real *out,
+                           const void *x, mercer_array y, bool distance, size_t chain) {
     const mercer_real_kernels *const kernels = mercer_reals_of(simd, type);
-    const size_t run = MERCER_DOT_CHAIN * kernels->tiles->lanes;
+    const size_t run = chain * kernels->tiles->lanes;
     /* Few rows at a time, so that each is read from start to end. */
     const size_t band = y.cols > run ? 4 : y.rows;
     for (size_t j = 0; j < y.rows; j += band)
@@ -12,6 +12,14 @@ void mercer_dots(const mercer_variant *simd, mercer_type type, mercer_real *out,
                           y.type, y.row_step, mercer_min(band, y.rows - j),
                           mercer_min(run, y.cols - k), distance);
 }
+
+void mercer_dots(const mercer_variant *simd, mercer_type type, mercer_real *out, const void *x,
+                 mercer_array y, bool distance) {
+    dots_in_chains(simd, type, out, x, y, distance, MERCER_DOT_CHAIN);
+}
+
+/* A plain product feeds no Gaussian, so its chains can be longer, which is faster. */
+enum { DIRECT_PRODUCT_CHAIN = 512 };
 
 static void byte_dots(const mercer_variant *simd, uint64_t *out, const uint8_t *x, mercer_array y,
                       bool distance) {
@@ -50,7 +58,8 @@ static void direct_band(void *argument, size_t index, size_t worker) {
         if (work->type == MERCER_U8)
             byte_dots(plan->simd, sums, x, y, work->distance);
         else
-            mercer_dots(plan->simd, work->type, strip.sums, x, y, work->distance);
+            dots_in_chains(plan->simd, work->type, strip.sums, x, y, work->distance,
+                           work->distance ? MERCER_DOT_CHAIN : DIRECT_PRODUCT_CHAIN);
         work->consume(work->state, &strip);
     }
 }
