@@ -127,9 +127,10 @@ static void describe_run(const mercer_variant *variant, const mercer_info *info)
     report_fact("variant", "%s", info->variant);
     report_fact("compiler", "%s", info->compiler);
     report_fact("profile", "%s", info->tuned ? "tuned on this CPU" : "defaults");
-    report_fact("peaks", "u8 %.0f, f32 %.0f and f64 %.0f Gop/s; memory %.1f GB/s",
-                1e-9 * bench_peak(variant, MERCER_U8), 1e-9 * bench_peak(variant, MERCER_F32),
-                1e-9 * bench_peak(variant, MERCER_WIDE), 1e-9 * memory_peak());
+    if (variant->isa != MERCER_ISA_GENERIC)
+        report_fact("peaks", "u8 %.0f, f32 %.0f and f64 %.0f Gop/s; memory %.1f GB/s",
+                    1e-9 * bench_peak(variant, MERCER_U8), 1e-9 * bench_peak(variant, MERCER_F32),
+                    1e-9 * bench_peak(variant, MERCER_WIDE), 1e-9 * memory_peak());
 }
 
 int main(int count, char **arguments) {
@@ -150,9 +151,10 @@ int main(int count, char **arguments) {
     const double peak_before = bench_peak(variant, MERCER_F32);
     run_suites();
     const double drift = bench_peak(variant, MERCER_F32) / peak_before - 1;
-    report_fact("drift", "the peak changed by %+.1f%%%s", 100 * drift,
-                fabs(drift) > 0.05 ? ": the CPU throttled or was shared, so distrust this run"
-                                   : "");
+    if (isfinite(drift))
+        report_fact("drift", "the peak changed by %+.1f%%%s", 100 * drift,
+                    fabs(drift) > 0.05 ? ": the CPU throttled or was shared, so distrust this run"
+                                       : "");
     report_finish();
     return EXIT_SUCCESS;
 }

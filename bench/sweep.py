@@ -50,7 +50,7 @@ class Row(NamedTuple):
 
     @property
     def share_of_peak(self) -> str:
-        if not self.case.work:
+        if not self.case.work or self.isa == "generic":  # which has no known peak
             return "-"
         return f"{sweep_peak.seconds(self.case.work, self.isa, self.threads) / self.ours:.0%}"
 
