@@ -60,7 +60,9 @@ static void float_product(mercer_job *job, product_sink *sink, mercer_array x, m
     const size_t few = fill == MERCER_FILL_ALL ? mercer_blocking_for(job, type).direct_rows : 0;
     mercer_direct_reserve(job, (mercer_operand){.values = x}, type);
     mercer_direct_reserve(job, (mercer_operand){.values = y}, type);
-    if (y.rows <= few && y.rows < x.rows && x.col_step == 1) {
+    /* The sides swap only into an unpacked path, as the blocked one was planned this way round. */
+    const bool suits_few = x.col_step == 1 || (x.row_step == 1 && sink->out.row_step == 1);
+    if (y.rows <= few && y.rows < x.rows && suits_few) {
         const mercer_array many = x;
         x = y;
         y = many;
@@ -87,8 +89,6 @@ static void float_product(mercer_job *job, product_sink *sink, mercer_array x, m
 
 void mercer_product(mercer_job *job, mercer_real alpha, mercer_array x, mercer_array y,
                     mercer_real beta, mercer_array out, mercer_fill fill) {
-    if (out.cols == 1 && out.row_step == 1) /* a contiguous column is as good as a row */
-        out.col_step = fill == MERCER_FILL_ALL && out.rows > 1 && x.col_step != 1 ? 0 : 1;
     if (out.col_step != 1) { /* the transposed problem has contiguous output */
         const mercer_array left = x;
         x = y;

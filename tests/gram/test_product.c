@@ -88,8 +88,8 @@ Test(product, any_types_steps_and_fill_within_the_memory_planned_for_a_larger_on
         mercer_context context = context_for(runnable_variant(v));
         mercer_profile profile = mercer_profile_default(mercer_this_cpu(), runnable_variant(v));
         context.internal.profile = &profile;
-        for (size_t trial = 0; trial < 1000; trial++) {
-            if (trial == 500) {
+        for (size_t trial = 0; trial < 3000; trial++) {
+            if (trial == 1000) {
                 profile.u8 = profile.f32 = profile.f64 = (mercer_blocking){1, 32, 16, 24, 2};
                 profile.thread_work = 1000;
                 context.threads = 2;
