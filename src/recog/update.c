@@ -65,7 +65,8 @@ static row_labels label_rows(mercer_job *job, const mercer_model *model, const m
 
 /* An export with a front end has no samples, but may have their features. */
 static bool refits_from_base(const mercer_contents *contents) {
-    return contents->samples.values.rows == 0 && contents->base.rows > 0;
+    return contents->samples.values.rows == 0 && contents->base.rows > 0 &&
+           contents->chain.steps[0].kind == MERCER_STEP_FRONT;
 }
 
 static void stack_rows(mercer_job *job, mercer_array to, mercer_batch from) {
