@@ -6,7 +6,8 @@
 /* Whether the step is a projection on orthonormal vectors, or a join. */
 static bool step_reverses(const mercer_step *step) {
     return step->kind == MERCER_STEP_JOIN ||
-           (step->novelty == MERCER_NOVELTY_RESIDUAL && step->kernel.type <= MERCER_KERNEL_LINEAR &&
+           (step->kind <= MERCER_STEP_KERNEL && step->novelty == MERCER_NOVELTY_RESIDUAL &&
+            step->kernel.type <= MERCER_KERNEL_LINEAR &&
             step->kernel.normalize <= MERCER_NORMALIZE_NONE);
 }
 

@@ -218,7 +218,7 @@ static void remove_body(mercer_job *job, void *argument) {
     else if (contents.class_count == 1)
         mercer_fail(job, MERCER_ERROR_DATA, "'%s' is the last class: delete the model instead",
                     call->label);
-    else if (contents.samples.values.rows == 0 && contents.base.rows == 0)
+    else if (contents.samples.values.rows == 0 && !refits_from_base(&contents))
         mercer_fail(job, MERCER_ERROR_DATA,
                     "this export has no samples to refit from: remove the class from the model "
                     "that it was made from");
