@@ -58,6 +58,13 @@ INLINE void TYPED(tile_write)(const mercer_tile_work *work, TYPED(tile_sums) sum
     }
 }
 
+/* An integer, as it may run past any object. A scalar loop has no slot to spare for it. */
+INLINE void TYPED(tile_prefetch)(uintptr_t address) {
+    enum { INTO_L2 = 2 };
+    if (TILE_STEP > 1)
+        __builtin_prefetch((const void *)address, 0, INTO_L2);
+}
+
 INLINE void TYPED(tile)(const mercer_tile_work *work, size_t rows, size_t vectors) {
     /* Missing rows repeat the last one, so that edges need no other code. */
     const char *x[MERCER_MAX_TILE_ROWS];
@@ -76,10 +83,8 @@ INLINE void TYPED(tile)(const mercer_tile_work *work, size_t rows, size_t vector
     uintptr_t later_sums = (uintptr_t)work->later_sums;
     size_t offset = 0;
     for (; offset < end - end % step; offset += step, later_sums += sums_step) {
-        if (TILE_STEP > 1) {
-            __builtin_prefetch((const void *)(later_x + offset), 0, 2);
-            __builtin_prefetch((const void *)later_sums, 0, 2);
-        }
+        TYPED(tile_prefetch)(later_x + offset);
+        TYPED(tile_prefetch)(later_sums);
         UNROLL
         for (size_t lane = 0; lane < TILE_STEP; lane++, y += y_step) {
             TYPED(tile_update)(sums, x, offset, y, true, lane, rows, vectors);
